@@ -1,0 +1,1 @@
+"""hsbox sees what eyes cannot."""

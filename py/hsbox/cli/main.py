@@ -1,0 +1,78 @@
+"""The `hsbox` command. A subcommand's module loads only when it is called, which keeps start-up quick."""
+
+import importlib
+import sys
+
+import click
+
+from hsbox.errors import HsboxError, InputError, StorageError
+
+# name: (module in hsbox.cli, function, summary)
+COMMANDS = {
+    "demo": ("scan", "demo", "Read EUREKA through 15 pages on the virtual rig."),
+    "scan": ("scan", "scan", "Scan a region and extract what is written inside."),
+    "extract": ("extract", "extract", "Make the picture from a run or a cube file."),
+    "enhance": ("enhance", "enhance", "Sharpen a picture, or split two overlapping layers."),
+    "embed": ("embed", "embed", "Split text, a QR code or an image over printable pages."),
+    "material": ("material", "material", "Measure or look up how deep the scanner sees."),
+    "spot": ("spot", "spot", "Measure the scanner's spot size."),
+    "spectrum": ("spectrum", "spectrum", "Read a NIRscan .dat or CSV file."),
+    "convert": ("convert", "convert", "Write a cube or run in another format."),
+    "mask": ("mask", "mask", "Design, print, focus, calibrate and check a mask."),
+    "snap": ("snap", "snap", "Take a 31-band photograph."),
+    "reconstruct": ("reconstruct", "reconstruct", "Make a 31-band cube from a frame on disk."),
+    "runs": ("runs", "runs", "List, name or delete stored runs."),
+    "export": ("export", "export", "Copy runs to a USB stick or a folder."),
+    "status": ("control", "status", "Show the devices and the running job."),
+    "watch": ("control", "watch", "Follow the running job and answer its questions."),
+    "pause": ("control", "pause", "Pause the running job, with the lamp off."),
+    "continue": ("control", "continue_", "Continue a paused job."),
+    "stop": ("control", "stop", "Stop the running job."),
+    "jog": ("motion", "jog", "Move the head, home it or set the origin."),
+    "setup": ("motion", "setup", "Find the plotter's axes and backlash from a printed target."),
+    "doctor": ("doctor", "doctor", "Check devices, permissions, models and disk."),
+    "serve": ("serve", "serve", "Run the station that owns the hardware."),
+    "train": ("train", "train", "Train the models (needs PyTorch)."),
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, function, _ = COMMANDS[cmd_name]
+        command: click.Command = getattr(importlib.import_module(f"hsbox.cli.{module}"), function)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, _, summary) in COMMANDS.items()])
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="hsbox")
+def hsbox() -> None:
+    """Read writing hidden in stacks of paper, and take 31-band photographs.
+
+    Example: hsbox demo
+    """
+
+
+def main() -> None:
+    """Run the command line, and turn each failure into a short message and its exit code."""
+    try:
+        hsbox(prog_name="hsbox")
+    except HsboxError as error:
+        _fail(error)
+    except OSError as error:
+        _fail(StorageError(f"{error}.", "Check the path, its permissions and the free space."))
+    except MemoryError:
+        _fail(InputError("The job needs more memory than this computer has.", "Try a smaller region or file."))
+
+
+def _fail(error: HsboxError) -> None:
+    click.echo(f"Error: {error.cause}\n{error.remedy}", err=True)
+    sys.exit(error.exit_code)

@@ -1,0 +1,61 @@
+"""Reading users' text, and writing whole files that survive a pulled plug."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from hsbox.errors import InputError
+
+MAX_TEXT_BYTES = 64 * 2**20
+
+
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    """Return a text file's content, saved as UTF-8, UTF-16 or Windows-1252, without its byte order mark."""
+    from charset_normalizer import from_bytes
+
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from error
+    if len(data) > max_bytes:
+        raise InputError(f"{path} is over the limit of {max_bytes:,} bytes.", "Check that it is the right file.")
+    # Columns of numbers look like noise to the library, so its test for plausible prose is off.
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf")).best()
+    if text is None:
+        raise InputError(f"{path} is not a text file.", "Check that it is the right file, and save it as UTF-8.")
+    return str(text)
+
+
+def sync(path: Path) -> None:
+    """Force a file, or a folder's list of names, onto the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a hidden name beside `path`, with the same ending; once written, it is synced and becomes `path`.
+
+    Whatever happens, `path` holds either its old content or all of the new.
+    """
+    partial = path.with_name(f".partial-{path.name}")
+    try:
+        yield partial
+        sync(partial)
+        partial.replace(path)
+        sync(path.parent)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    """Replace `path` with `value` (plain data or msgspec structs) as indented JSON."""
+    with replacing(path) as partial:
+        partial.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")

@@ -1,0 +1,1 @@
+"""Reading what is written inside a stack."""

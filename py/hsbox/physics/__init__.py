@@ -1,0 +1,1 @@
+"""The cube, and the models that instruments, simulator and training share."""

@@ -1,0 +1,1 @@
+"""The virtual rig: byte-level devices that share one physical world."""

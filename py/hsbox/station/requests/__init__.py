@@ -1,0 +1,1 @@
+"""What clients may ask the station to do."""

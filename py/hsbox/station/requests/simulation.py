@@ -1,0 +1,21 @@
+"""How a request asks for the virtual rig."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+
+class Simulation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The `--sim-*` options. Paths are absolute, because the station has its own working folder."""
+
+    text: Annotated[str, Meta(max_length=1000)] = "EUREKA"
+    pages: Annotated[int, Meta(ge=0, le=1000)] = 15
+    seed: Annotated[int, Meta(ge=0)] = 0
+    speed: Annotated[float, Meta(gt=0)] | None = None  # times real time; None is as fast as possible
+    font: str | None = None
+    image: str | None = None
+    material: str | None = None
+    ink: str | None = None
+    scene: str | None = None
+    plotter_port: str | None = None  # a real plotter under the virtual spectrometer: a dry run

@@ -1,0 +1,1 @@
+"""How the station carries out each request."""

@@ -1,0 +1,1 @@
+"""Offline training; the one place that imports PyTorch."""

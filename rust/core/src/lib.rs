@@ -1,0 +1,1 @@
+//! The numerics of hsbox. Nothing here knows of Python.
