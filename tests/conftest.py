@@ -49,6 +49,7 @@ class Command:
             [self.program, *map(str, arguments)], input=stdin, capture_output=True, text=True, timeout=240
         )
         assert "Traceback" not in done.stderr, done.stderr
+        assert "failed unexpectedly" not in done.stderr, done.stderr
         assert done.returncode == code, done.stderr
         return done
 

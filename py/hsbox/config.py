@@ -29,8 +29,7 @@ class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
 
 
 class PlotterConfig(_Section, frozen=True):
-    port: str = ""  # never guessed: opening a port can fire a laser
-    baud: Annotated[int, Meta(ge=1200, le=2_000_000)] = 115200
+    port: str = ""  # needed only where several serial adapters are attached
     feed_mm_per_min: Annotated[float, Meta(gt=0, le=60000)] = 6000.0
     trace_mm_per_min: Annotated[float, Meta(gt=0, le=6000)] = 600.0
     settle_s: Annotated[float, Meta(ge=0, le=10)] = 0.03
@@ -47,13 +46,13 @@ class AxesConfig(_Section, frozen=True):
 
 
 class SpectrometerConfig(_Section, frozen=True):
-    serial: str = ""  # needed only where several units are attached
+    path: str = ""  # needed only where several units are attached
 
 
 class SafetyConfig(_Section, frozen=True):
     max_seconds_on_spot: Annotated[float, Meta(ge=5, le=3600)] = 60.0
     max_temperature_c: Annotated[float, Meta(ge=20, le=70)] = 50.0
-    reference_interval_s: Annotated[float, Meta(ge=30, le=86400)] = 300.0
+    reference_interval_s: Annotated[float, Meta(ge=30, le=86400)] = 600.0
 
 
 class CameraConfig(_Section, frozen=True):

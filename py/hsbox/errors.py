@@ -49,3 +49,18 @@ class Stopped(HsboxError):
     """Someone asked the job to stop."""
 
     exit_code = 130
+
+
+def explain(error: BaseException) -> HsboxError:
+    """Any failure as one with a cause and a remedy."""
+    if isinstance(error, HsboxError):
+        return error
+    if isinstance(error, OSError):
+        where = f": {error.filename}" if error.filename else ""
+        return StorageError(f"{error.strerror or error}{where}.", "Check the path, its permissions and the free space.")
+    if isinstance(error, MemoryError):
+        return InputError("The job needs more memory than this computer has.", "Try a smaller region or file.")
+    return HsboxError(
+        f"hsbox failed unexpectedly ({type(error).__name__}: {error}).",
+        "Please report this. HSBOX_DEBUG=1 shows the details, and the station keeps them in its log.",
+    )

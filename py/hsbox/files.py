@@ -55,7 +55,12 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def to_json(value: object) -> bytes:
+    """Plain data or msgspec structs as JSON. Arrays become lists, paths strings and NaN null."""
+    return msgspec.json.encode(value, enc_hook=lambda item: item.tolist() if hasattr(item, "tolist") else str(item))
+
+
 def write_json(path: Path, value: object) -> None:
-    """Replace `path` with `value` (plain data or msgspec structs) as indented JSON."""
+    """Replace `path` with `value` as indented JSON."""
     with replacing(path) as partial:
-        partial.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+        partial.write_bytes(msgspec.json.format(to_json(value)) + b"\n")

@@ -1,6 +1,7 @@
 """The line between long work and whoever watches it."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,6 +18,18 @@ class Progress(msgspec.Struct, frozen=True):
     done: int = 0
     total: int = 0  # 0 where the stage has no countable steps
     seconds_left: float | None = None
+
+    def describe(self) -> str:
+        count = f" {self.done}/{self.total} ({100 * self.done // self.total} %)" if self.total else ""
+        left = "" if self.seconds_left is None else f", {describe_seconds(self.seconds_left)} left"
+        return self.stage + count + left
+
+
+def describe_seconds(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes:02d} min" if hours else f"{minutes} min"
 
 
 class Notice(msgspec.Struct, frozen=True):
@@ -45,6 +58,7 @@ class Job:
         self.pause_requested = False
         self.stop_requested = False
         self.paused = False
+        self.alive_at = time.monotonic()  # when the work last called
         self._answerer = answerer
         self._answer: str | None = None
         self._count = 0
@@ -54,6 +68,7 @@ class Job:
 
     def progress(self, stage: str, done: int = 0, total: int = 0, seconds_left: float | None = None) -> None:
         self.latest = Progress(stage, done, total, seconds_left)
+        self.alive_at = time.monotonic()
 
     def notice(self, text: str) -> None:
         """Tell the user something once."""
@@ -95,6 +110,7 @@ class Job:
         return True
 
     def raise_if_stopped(self) -> None:
+        self.alive_at = time.monotonic()
         if self.stop_requested:
             raise Stopped("Stopped on request.", "Start it again when you are ready.")
 

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import click
-import msgspec
+
+from hsbox.files import to_json
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 
@@ -14,10 +15,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 class Pair(click.ParamType):
     """Two finite numbers with one of `separators` between them, such as 78x18 or 10,5."""
 
-    def __init__(self, name: str, separators: str, example: str) -> None:
+    def __init__(self, name: str, separators: str, example: str, above: float = -math.inf) -> None:
         self.name = name
         self._separator = re.compile(f"[{separators}]", re.IGNORECASE)
         self._example = example
+        self._above = above
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[float, float]:
         try:
@@ -26,10 +28,12 @@ class Pair(click.ParamType):
             first = second = math.nan
         if not (math.isfinite(first) and math.isfinite(second)):
             self.fail(f"{value!r} is not two numbers. Write it like {self._example}.", param, ctx)
+        if min(first, second) <= self._above:
+            self.fail(f"both numbers must be above {self._above:g}.", param, ctx)
         return first, second
 
 
-SIZE = Pair("WxH", "x\N{MULTIPLICATION SIGN}", "78x18 or 40.5x12")
+SIZE = Pair("WxH", "x\N{MULTIPLICATION SIGN}", "78x18 or 40.5x12", above=0)
 POINT = Pair("X,Y", ",", "10,5 or 10.5,-2")
 
 
@@ -38,9 +42,5 @@ def notice(text: str) -> None:
 
 
 def show(result: Mapping[str, Any], text: str, as_json: bool) -> None:
-    """Print a command's result: as JSON (arrays become lists, paths strings, NaN null), or else `text`."""
-    click.echo(msgspec.json.encode(result, enc_hook=_plain).decode() if as_json else text)
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    """Print a command's result as JSON, or else `text`."""
+    click.echo(to_json(result).decode() if as_json else text)

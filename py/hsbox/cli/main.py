@@ -1,11 +1,12 @@
 """The `hsbox` command. A subcommand's module loads only when it is called, which keeps start-up quick."""
 
 import importlib
+import os
 import sys
 
 import click
 
-from hsbox.errors import HsboxError, InputError, StorageError
+from hsbox.errors import explain
 
 # name: (module in hsbox.cli, function, summary)
 COMMANDS = {
@@ -28,7 +29,7 @@ COMMANDS = {
     "pause": ("control", "pause", "Pause the running job, with the lamp off."),
     "continue": ("control", "continue_", "Continue a paused job."),
     "stop": ("control", "stop", "Stop the running job."),
-    "jog": ("motion", "jog", "Move the head, home it or set the origin."),
+    "jog": ("motion", "jog", "Move the head, home it, or trace a region."),
     "setup": ("motion", "setup", "Find the plotter's axes and backlash from a printed target."),
     "doctor": ("doctor", "doctor", "Check devices, permissions, models and disk."),
     "serve": ("serve", "serve", "Run the station that owns the hardware."),
@@ -65,14 +66,9 @@ def main() -> None:
     """Run the command line, and turn each failure into a short message and its exit code."""
     try:
         hsbox(prog_name="hsbox")
-    except HsboxError as error:
-        _fail(error)
-    except OSError as error:
-        _fail(StorageError(f"{error}.", "Check the path, its permissions and the free space."))
-    except MemoryError:
-        _fail(InputError("The job needs more memory than this computer has.", "Try a smaller region or file."))
-
-
-def _fail(error: HsboxError) -> None:
-    click.echo(f"Error: {error.cause}\n{error.remedy}", err=True)
-    sys.exit(error.exit_code)
+    except Exception as error:
+        if os.environ.get("HSBOX_DEBUG"):
+            raise
+        failure = explain(error)
+        click.echo(f"Error: {failure.cause}\n{failure.remedy}", err=True)
+        sys.exit(failure.exit_code)

@@ -16,6 +16,7 @@ from hsbox.files import read_text, sync, write_json
 
 RUN_VERSION = 1
 RECORD_FILE = "run.json"
+CUBE_FILE = "cube.hdr"
 MAX_NAME_CHARACTERS = 200
 _MAX_RECORD_BYTES = 4 * 2**20
 
@@ -41,6 +42,11 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
 
 class _Version(msgspec.Struct):
     format_version: int
+
+
+def check_name(name: str) -> None:
+    if len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
+        raise InputError("That name will not do.", f"Use one line of at most {MAX_NAME_CHARACTERS} characters.")
 
 
 @contextlib.contextmanager
@@ -77,6 +83,14 @@ class Run:
     def resumable(self) -> bool:
         return self.record.kind == "scan" and self.state not in ("running", "complete")
 
+    def describe(self) -> str:
+        """For example: simulated scan, 78 x 18 mm at 1 mm, and the name if it has one."""
+        record = self.record
+        parts = ["simulated " * record.simulated + record.kind]
+        if raster := record.settings.get("raster"):
+            parts.append("{:g} x {:g} mm at {:g} mm".format(*raster["size_mm"], raster["step_mm"]))
+        return ", ".join([*parts, f'"{record.name}"'] if record.name else parts)
+
     def update(self, **changes: Any) -> None:
         """Change fields of run.json, keeping what another process has changed meanwhile."""
         with _locked(self.path.parent):
@@ -85,8 +99,7 @@ class Run:
 
     def rename(self, name: str) -> None:
         """Give the run a name for lists and reports. The folder keeps its number."""
-        if len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
-            raise InputError("That name will not do.", f"Use one line of at most {MAX_NAME_CHARACTERS} characters.")
+        check_name(name)
         self.update(name=name.strip())
 
     @contextlib.contextmanager

@@ -15,7 +15,8 @@ class Simulation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     speed: Annotated[float, Meta(gt=0)] | None = None  # times real time; None is as fast as possible
     font: str | None = None
     image: str | None = None
-    material: str | None = None
-    ink: str | None = None
+    material: str = "paper"
+    ink: str = "toner"
     scene: str | None = None
+    mask_shift: tuple[float, float] = (0.0, 0.0)  # pixels that the mask has moved since its calibration
     plotter_port: str | None = None  # a real plotter under the virtual spectrometer: a dry run

@@ -1,0 +1,3 @@
+from hsbox.cli.main import main
+
+main()

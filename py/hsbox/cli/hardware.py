@@ -1,0 +1,157 @@
+"""Running a job in the station from the command line."""
+
+import contextlib
+import functools
+import select
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from hsbox.cli.common import POINT
+from hsbox.cli.progress import ProgressLine
+from hsbox.config import Home
+from hsbox.errors import SafetyError, StationError
+from hsbox.job import Question
+from hsbox.station.client import Client
+from hsbox.station.messages import Answer, JobStatus, Request, Start, Stop
+from hsbox.station.requests.simulation import Simulation
+
+OnLive = Callable[[dict[str, Any]], object]
+
+_DEFAULTS = Simulation()
+_SIM_OPTIONS: dict[str, tuple[Any, str]] = {
+    "text": (str, "The hidden text; it is bold and fills the region."),
+    "pages": (click.IntRange(0, 1000), "Pages, or layers of the material."),
+    "seed": (click.IntRange(0), "Seed of the noise."),
+    "speed": (click.FloatRange(0, min_open=True), "Times real time.  [default: as fast as possible]"),
+    "font": (str, "One of matplotlib's fonts by file name, or a font file."),
+    "image": (click.Path(exists=True, dir_okay=False), "An image or an `hsbox embed` PDF in place of the text."),
+    "material": (str, "A name from `hsbox material list`."),
+    "ink": (str, "What the text is written with, such as toner, pencil or ballpoint."),
+    "scene": (click.Path(exists=True), "A cube for the camera to look at."),
+    "mask_shift": (POINT, "Pixels that the mask has moved since its calibration."),
+}
+
+
+def sim_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--sim` and its companions; the command gets them as one argument, `simulation`."""
+
+    @functools.wraps(command)
+    def with_simulation(*arguments: Any, sim: bool, plotter: str | None, **options: Any) -> None:
+        context = click.get_current_context()
+        values = {name: options.pop(f"sim_{name}") for name in _SIM_OPTIONS}
+        given = [
+            name
+            for name in ("plotter", *(f"sim_{name}" for name in values))
+            if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+        ]
+        if given and not sim:
+            raise click.UsageError(
+                f"--{given[0].replace('_', '-')} is for the virtual rig. Add --sim, or leave it out."
+            )
+        for name in ("font", "image", "scene"):
+            if values[name] is not None and Path(values[name]).exists():
+                values[name] = str(Path(values[name]).absolute())
+        command(*arguments, simulation=Simulation(**values, plotter_port=plotter) if sim else None, **options)
+
+    options = [click.option("--sim", is_flag=True, help="Use the virtual rig.")]
+    for name, (kind, text) in _SIM_OPTIONS.items():
+        options.append(
+            click.option(
+                f"--sim-{name.replace('_', '-')}",
+                type=kind,
+                default=getattr(_DEFAULTS, name),
+                help=text,
+                show_default=True,
+            )
+        )
+    options.append(click.option("--plotter", metavar="PORT", help="With --sim, move this real plotter: a dry run."))
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(options), with_simulation)
+
+
+def run_job(request: Request, simulation: Simulation | None, on_live: OnLive | None = None) -> dict[str, Any]:
+    """Start a job and follow it to its result. Ctrl-C stops it; a lost terminal does not."""
+    with Client.connect_or_start(Home.find()) as client, _noting_interrupts() as interrupts:
+        job = client.job(Start(request, simulation))
+        return follow(client, job.number, on_live, interrupts)
+
+
+def follow(
+    client: Client, number: int, on_live: OnLive | None = None, interrupts: list[int] | None = None
+) -> dict[str, Any]:
+    """Show a job until it ends and return its result, or raise its error.
+
+    `interrupts` is given by the job's owner, and gains an entry at each Ctrl-C.
+    """
+    line = ProgressLine()
+    asker = _Asker(client, line, owner=interrupts is not None)
+    for job in client.watch(number):
+        line.notices(job.notices)
+        if interrupts:
+            interrupts.clear()
+            with contextlib.suppress(StationError):  # it has just ended
+                client.send(Stop(number))
+        elif job.question is not None:
+            asker.attend(job, job.question)
+        elif not job.ended:
+            line.update(job.progress, job.state)
+        if on_live is not None and job.live:
+            on_live(job.live)
+    line.clear()
+    if job.failure is not None:
+        raise asker.unanswered or job.failure.error()
+    return job.result or {}
+
+
+class _Asker:
+    """Puts a job's questions to the user without blocking, since another client may answer or stop the job."""
+
+    def __init__(self, client: Client, line: ProgressLine, owner: bool) -> None:
+        self._client = client
+        self._line = line
+        self._owner = owner
+        self._shown: Question | None = None
+        self.unanswered: SafetyError | None = None
+
+    def attend(self, job: JobStatus, question: Question) -> None:
+        if question != self._shown:
+            self._shown = question
+            hint = "[Enter]" if len(question.choices) == 1 else f"[{'/'.join(question.choices)}]"
+            self._line.say(f"{question.text} {hint if question.choices else ''}")
+        # A terminal hands over a line at a time; a pipe's later lines may already sit in our buffer, unseen by select.
+        if sys.stdin.isatty() and not select.select([sys.stdin], [], [], 0)[0]:
+            return
+        typed = sys.stdin.readline()
+        with contextlib.suppress(StationError):  # someone else was quicker
+            if typed:
+                self._answer(question, typed.strip())
+            elif self._owner and not sys.stdin.isatty():
+                self.unanswered = SafetyError(
+                    f"Nobody is there to answer: {question.text}",
+                    "Run the command in a terminal; a scan also takes --confirm-origin.",
+                )
+                self._client.send(Stop(job.number))
+
+    def _answer(self, question: Question, typed: str) -> None:
+        exact = [choice for choice in question.choices if choice.lower() == typed.lower()]
+        matches = exact or [choice for choice in question.choices if choice.lower().startswith(typed.lower())]
+        if not question.choices or len(matches) == 1:
+            self._client.send(Answer(question.number, matches[0] if matches else typed))
+        else:
+            self._shown = None
+
+
+@contextlib.contextmanager
+def _noting_interrupts() -> Iterator[list[int]]:
+    """Note Ctrl-C instead of raising it in the middle of an exchange."""
+    interrupts: list[int] = []
+    previous = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    try:
+        yield interrupts
+    finally:
+        signal.signal(signal.SIGINT, previous)

@@ -1,0 +1,1 @@
+"""The raster scan: plan, motion, measurement, checks and the record of it all."""

@@ -1,0 +1,147 @@
+"""Assembling the devices, real or virtual."""
+
+import contextlib
+import socket
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from hsbox.clock import Clock, SystemClock
+from hsbox.config import AxesConfig, Config, Home
+from hsbox.errors import HsboxError, StationError
+from hsbox.job import Job
+from hsbox.runs.folder import RunStore
+from hsbox.station.requests.simulation import Simulation
+
+if TYPE_CHECKING:
+    from hsbox.devices.camera.interface import Bench, Camera
+    from hsbox.devices.nirscan.driver import Spectrometer
+    from hsbox.layers.scan.stage import Stage
+    from hsbox.station.virtual import VirtualDevices
+
+_HARDWARE_LOCK = "\0hsbox-hardware"  # an abstract socket name: machine-wide, and gone with its process
+
+
+class Rig:
+    """Opens each device when a job first asks for it. The plotter then stays open; the rest last for one job."""
+
+    def __init__(self, home: Home, config: Config, simulation: Simulation | None) -> None:
+        self.home = home
+        self.config = config
+        self.simulation = simulation
+        self.runs = RunStore(home.runs)
+        self.clock: Clock = SystemClock()
+        self.virtual: VirtualDevices | None = None
+        self._real_plotter = simulation is None or simulation.plotter_port is not None
+        if simulation is not None:
+            from hsbox.station.virtual import VirtualDevices as Devices
+
+            self.virtual = Devices(simulation)
+            self.clock = self.virtual.clock
+        self._stage: Stage | None = None
+        self._spectrometer: Spectrometer | None = None
+        self._camera: Camera | None = None
+        self._bench: Bench | None = None
+        self._closers: list[Callable[[], Any]] = []
+        self._lock: socket.socket | None = None
+
+    @property
+    def simulated(self) -> bool:
+        return self.simulation is not None
+
+    @property
+    def holds_hardware(self) -> bool:
+        """Whether closing would lose a real plotter's position."""
+        return self._real_plotter and self._stage is not None and self._stage.plotter.connected
+
+    @property
+    def axes(self) -> AxesConfig:
+        """The stored axes describe the user's plotter, not the virtual one."""
+        return self.config.axes if self._real_plotter or self.virtual is None else self.virtual.axes
+
+    def stage(self, job: Job, axes: AxesConfig | None = None) -> "Stage":
+        from hsbox.devices.grbl.driver import Plotter
+        from hsbox.devices.grbl.link import SerialLink, choose_port
+        from hsbox.layers.scan.stage import Stage
+
+        if self.virtual is not None and not self._real_plotter:
+            self._stage = self._stage or Stage(Plotter(self.virtual.plotter, self.clock), self.clock)
+        elif self._stage is None or not self._stage.plotter.connected:
+            self._claim_hardware()
+            port = self.simulation.plotter_port if self.simulation else choose_port(self.config.plotter.port)
+            self._stage = Stage(Plotter(SerialLink(port or ""), self.clock), self.clock)
+        self._stage.attend(job, self.config.plotter, axes or self.axes)
+        return self._stage
+
+    def spectrometer(self) -> "Spectrometer":
+        """The spectrometer, open and with its lamp off. On the virtual rig, a sample must be in place."""
+        from hsbox.devices.nirscan.driver import Spectrometer
+        from hsbox.devices.nirscan.hid import HidLink
+
+        if self._spectrometer is None:
+            if self.virtual is None:
+                self._claim_hardware()
+            link = self.virtual.spectrometer if self.virtual else HidLink(self.config.spectrometer.path or None)
+            self._spectrometer = Spectrometer(link, self.clock)
+            self._closers.append(self._spectrometer.close)
+            self._spectrometer.open()
+        return self._spectrometer
+
+    def camera(self) -> "Camera":
+        from hsbox.devices.camera.picamera import open_camera
+
+        if self._camera is None:
+            if self.virtual is not None and self.simulation is not None:
+                self._camera, self._bench = self.virtual.camera(self.simulation)
+            else:
+                self._camera = open_camera(self.config.camera.index)
+            self._closers.append(self._camera.close)
+        return self._camera
+
+    def bench(self) -> "Bench | None":
+        """What stands in for the user's hands in front of a virtual camera; None for a real one."""
+        self.camera()
+        return self._bench
+
+    def put_out_lamp(self) -> None:
+        """Safe from any thread."""
+        spectrometer = self._spectrometer
+        if spectrometer is not None and spectrometer.lamp_lit:
+            with contextlib.suppress(HsboxError):
+                spectrometer.lamp_off()
+
+    def release(self) -> None:
+        """End a job: head still, lamp off, camera closed. One step's failure does not skip the others."""
+        with contextlib.ExitStack() as steps:
+            if not self.holds_hardware:
+                steps.callback(self._release_hardware)
+            while self._closers:
+                steps.callback(self._closers.pop(0))
+            self._spectrometer = self._camera = self._bench = None
+            if self._stage is not None:
+                with contextlib.suppress(HsboxError):  # the driver has then let go of the position
+                    self._stage.plotter.stop()
+
+    def close(self) -> None:
+        if self._stage is not None:
+            self._stage.plotter.close()
+        self.release()
+
+    def _claim_hardware(self) -> None:
+        """Keep a station with another home from the same devices."""
+        if self._lock is None and sys.platform == "linux":
+            lock = socket.socket(socket.AF_UNIX)
+            try:
+                lock.bind(_HARDWARE_LOCK)
+            except OSError as error:
+                lock.close()
+                raise StationError(
+                    "Another hsbox station on this computer has the hardware.",
+                    "Use the same HSBOX_HOME as that one, or end it.",
+                ) from error
+            self._lock = lock
+
+    def _release_hardware(self) -> None:
+        if self._lock is not None:
+            self._lock.close()
+            self._lock = None
