@@ -1,0 +1,1 @@
+"""A virtual GRBL plotter, spoken to in bytes."""
