@@ -23,9 +23,10 @@ _LONGEST_CHATTER_S = 2.0
 
 
 class Channel:
-    """The conversation on an open link."""
+    """The conversation on an open link. `traffic` gains the time, direction and bytes of all that passes."""
 
-    def __init__(self, link: Link, clock: Clock) -> None:
+    def __init__(self, link: Link, clock: Clock, traffic: deque[tuple[float, str, bytes]]) -> None:
+        self._traffic = traffic
         self._link = link
         self._clock = clock
         self._reader = ReplyReader()
@@ -127,17 +128,19 @@ class Channel:
 
     def _next(self, deadline: float) -> Reply | None:
         while not self._unread:
-            remaining = max(deadline - self._clock.now(), 0.0)
             try:
-                data = self._link.read(remaining)
+                data = self._link.read(max(deadline - self._clock.now(), 0.0))
             except OSError as error:
                 raise _unplugged() from error
-            self._unread.extend(self._reader.feed(data))
-            if not data or remaining == 0:
+            if data:
+                self._traffic.append((self._clock.now(), "<", data))
+                self._unread.extend(self._reader.feed(data))
+            if not data or self._clock.now() > deadline + POLL_PERIOD_S:  # noise may never end a line
                 break
         return self._unread.popleft() if self._unread else None
 
     def _write(self, data: bytes) -> None:
+        self._traffic.append((self._clock.now(), ">", data))
         try:
             self._link.write(data)
         except OSError as error:

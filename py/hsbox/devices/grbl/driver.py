@@ -1,6 +1,7 @@
 """The plotter: confirmed moves in machine coordinates."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from hsbox.devices.grbl.replies import XY, Ok, Rejected, Status, Unknown
 from hsbox.errors import InputError
 
 _MOVE_ATTEMPTS = 3
+_TRAFFIC_KEPT = 2000
 _CANCEL_PERIOD_S = 0.1
 _EXCHANGES_S = 0.012  # the move's line and the confirming report, on the wire
 _LONGEST_HOLD_S = 10.0  # the lamp may be on over one spot meanwhile
@@ -43,10 +45,11 @@ class Plotter:
         self.cancel = cancel
         self.bounds: Box | None = None
         self.recoveries = 0
+        self.traffic: deque[tuple[float, str, bytes]] = deque(maxlen=_TRAFFIC_KEPT)  # the latest, for bug reports
         self._link = link
         self._clock = clock
         self._feed = feed
-        self._channel = Channel(link, clock)
+        self._channel = Channel(link, clock, self.traffic)
         self._facts: Facts | None = None
         self._homed = False
         self._here: XY = (0.0, 0.0)
@@ -68,7 +71,7 @@ class Plotter:
         if self._facts is not None:
             return self._facts
         self._link.open()
-        self._channel = Channel(self._link, self._clock)
+        self._channel = Channel(self._link, self._clock, self.traffic)
         try:
             self._facts = handshake.identify(self._channel, self._link)
             if not self._facts.can_home:

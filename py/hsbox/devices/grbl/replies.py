@@ -86,7 +86,7 @@ _STARTUP = re.compile(r"\$N\d=(.*)|>(.*?):(?:ok|error:.*)")
 _MESSAGE = re.compile(r"\[(?:([A-Z][A-Za-z0-9 .]*):)?(.*)\]")
 _FAILURE = re.compile(r"(error|ALARM): ?(.+)")
 # Noise from the reset itself can share a line with the banner. Either of its ends will do, in case one is damaged.
-_BANNER = re.compile(r"Grbl(?:HAL| |-\w+:) ?v?\d.*|^.*for help\]")
+_BANNER = re.compile(r"Grbl(?:HAL| |-\w+:) ?v?\d.*|'\$'.*for help\]")
 
 
 def parse(line: str) -> Reply:

@@ -41,7 +41,7 @@ class Board:
         self.limit_at = math.inf
         self.laser_fired = False
         self._undone: list[Stroke] = []
-        self._busy_from = self._busy_until = self._line_free_at = 0.0
+        self._busy_from = self._busy_until = self._suspended_until = self._line_free_at = 0.0
 
     def say(self, *lines: str) -> None:
         for line in lines:
@@ -98,7 +98,7 @@ class Board:
     def cancel_jog(self) -> None:
         if self.state == "Jog":
             self.carriage.brake(self.now + _BRAKE_LAG_S)
-            self._busy_until = self.carriage.last.t1 + self._release_s()
+            self._busy_until = self._suspended_until = self.carriage.last.t1 + self._release_s()
             self.modal.position = self.on_steps(self.carriage.last.end)
 
     def reset(self) -> None:
@@ -138,16 +138,16 @@ class Board:
             self._plan(end, feed / 60, acceleration)
 
     def wait(self, until: float = math.inf) -> Steps:
-        """Sleep until then, or until a byte arrives. A hold suspends the main loop altogether."""
+        """Sleep until then, or until a byte arrives. A hold or a jog cancel suspends the main loop altogether."""
         yield min(until, self.limit_at)
         while True:
             if self.now >= self.limit_at:
                 self.raise_alarm(1)
             if self.alarm or self.reset_wanted:
                 raise Aborted
-            if not self.held:
+            if not self.held and self.now >= self._suspended_until:
                 return
-            yield math.inf
+            yield math.inf if self.held else self._suspended_until
 
     def wait_until(self, until: float) -> Steps:
         while self.now < until:
