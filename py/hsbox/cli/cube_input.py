@@ -1,0 +1,40 @@
+"""The options that describe a cube file, and the checks that keep outputs away from inputs."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hsbox.errors import InputError
+from hsbox.formats.cube_options import VALUE_KINDS, WAVELENGTH_UNITS, CubeOptions
+
+_OPTIONS = (
+    click.option("--axes", metavar="ORDER", help="The stored order of rows, columns and bands: rcb, brc, ..."),
+    click.option("--variable", metavar="NAME", help="The array to read, where the file has several."),
+    click.option("--wavelengths", metavar="SPEC", help="A range (900:1700), a list (450,550,650) or a table file."),
+    click.option("--wavelength-unit", type=click.Choice(WAVELENGTH_UNITS), help="Where the file does not say."),
+    click.option("--values", type=click.Choice(VALUE_KINDS), help="What the numbers are. Absorbance becomes 10^-A."),
+    click.option("--step", "step_mm", type=click.FloatRange(0, min_open=True), help="Between pixels, in mm."),
+)
+
+
+def cube_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options; the command gets them as one argument, `options`."""
+
+    @functools.wraps(command)
+    def with_options(*arguments: Any, **others: Any) -> None:
+        given = {field.name: others.pop(field.name) for field in dataclasses.fields(CubeOptions)}
+        command(*arguments, options=CubeOptions(**given), **others)
+
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), with_options)
+
+
+def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Refuse to go on if an output is one of the inputs, under any name."""
+    sources = [path for path in inputs if path.exists()]
+    for output in outputs:
+        if output.exists() and any(map(output.samefile, sources)):
+            raise InputError(f"Writing {output} would overwrite the input.", "Choose another name or folder.")

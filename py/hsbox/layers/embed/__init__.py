@@ -1,0 +1,1 @@
+"""Content split over printed pages, and read back from their stack."""
