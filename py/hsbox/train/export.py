@@ -3,7 +3,7 @@
 import copy
 import io
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import onnx
@@ -20,7 +20,7 @@ _OPSET = 17
 def export_onnx(
     model: nn.Module,
     example: Mapping[str, Tensor],
-    output: str,
+    output: str | Sequence[str],
     path: Path,
     dynamic_axes: Mapping[str, Mapping[int, str]],
     metadata: Mapping[str, str] | None = None,
@@ -34,7 +34,7 @@ def export_onnx(
             tuple(tensor.cpu() for tensor in example.values()),
             buffer,  # type: ignore[arg-type]
             input_names=list(example),
-            output_names=[output],
+            output_names=[output] if isinstance(output, str) else list(output),
             dynamic_axes=dynamic_axes,
             opset_version=_OPSET,
             do_constant_folding=False,

@@ -45,11 +45,12 @@ def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
             state[f"basis{axis}"] = torch.eye(gradient.shape[axis]).to(gradient)
     state["step"] = step = int(state["step"]) + 1
     bases = [state[f"basis{axis}"] for axis in axes]
-    state["mean"].lerp_(gradient, 1 - _MOMENTUM)
-    state["square"].lerp_(_rotate(gradient, bases).square(), 1 - _VARIANCE_DECAY)
+    rotated = _rotate(gradient, bases)
+    state["mean"].lerp_(rotated, 1 - _MOMENTUM)
+    state["square"].lerp_(rotated.square(), 1 - _VARIANCE_DECAY)
     spread = (state["square"] / (1 - _VARIANCE_DECAY**step)).sqrt_().add_(1e-10)
     # A new basis can meet a variance left from the old one; the clamp keeps that step sane.
-    scaled = (_rotate(state["mean"], bases) / spread).div_(1 - _MOMENTUM**step).clamp_(-2, 2)
+    scaled = (state["mean"] / spread).div_(1 - _MOMENTUM**step).clamp_(-2, 2)
     direction = _rotate(scaled, [basis.T for basis in bases])
     for axis in axes:
         rows = gradient.movedim(axis, 0).flatten(1)
@@ -67,11 +68,12 @@ def _rotate(tensor: Tensor, bases: list[Tensor]) -> Tensor:
 
 
 def _renew_basis(state: dict[str, Any], axis: int) -> None:
-    """One round of power iteration, with the variances carried over to the new directions."""
+    """One round of power iteration, with the moments carried over to the new directions."""
     covariance, old = state[f"covariance{axis}"], state[f"basis{axis}"]
     covariance = covariance / (covariance.trace() + 1e-30) + 1e-8 * torch.eye(len(old)).to(old)
     image = covariance @ old
     order = (old * image).sum(0).argsort(descending=True)
     state[f"basis{axis}"] = new = torch.linalg.qr(image[:, order]).Q
-    carried = state["square"].movedim(axis, -1) @ (old.T @ new).square()
-    state["square"] = carried.movedim(-1, axis).contiguous()
+    turn = old.T @ new
+    for moment, change in (("mean", turn), ("square", turn.square())):
+        state[moment] = (state[moment].movedim(axis, -1) @ change).movedim(-1, axis).contiguous()
