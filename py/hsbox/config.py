@@ -46,7 +46,7 @@ class AxesConfig(_Section, frozen=True):
 
 
 class SpectrometerConfig(_Section, frozen=True):
-    path: str = ""  # needed only where several units are attached
+    serial: str = ""  # needed only where several units are attached
 
 
 class SafetyConfig(_Section, frozen=True):

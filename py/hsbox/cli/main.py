@@ -6,9 +6,11 @@ import sys
 
 import click
 
+from hsbox.cli.simulation import sim_options
 from hsbox.errors import explain
+from hsbox.station.requests.simulation import Simulation
 
-# name: (module in hsbox.cli, function, summary)
+# Each command has a module in hsbox.cli, a function there, and a summary.
 COMMANDS = {
     "demo": ("scan", "demo", "Read EUREKA through 15 pages on the virtual rig."),
     "scan": ("scan", "scan", "Scan a region and extract what is written inside."),
@@ -53,13 +55,30 @@ class _LazyGroup(click.Group):
             formatter.write_dl([(name, summary) for name, (_, _, summary) in COMMANDS.items()])
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_LazyGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="hsbox")
-def hsbox() -> None:
+@sim_options
+@click.pass_context
+def hsbox(context: click.Context, simulation: Simulation | None) -> None:
     """Read writing hidden in stacks of paper, and take 31-band photographs.
+
+    With no command, this opens the full-screen app; the options below are for that.
 
     Example: hsbox demo
     """
+    if context.invoked_subcommand is not None:
+        if simulation is not None:
+            raise click.UsageError(f"Put --sim after the command: hsbox {context.invoked_subcommand} --sim")
+        return
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise click.UsageError("The full-screen app needs a terminal. Over SSH, use `ssh -t`.")
+    from hsbox.tui.app import run
+
+    run(simulation)
 
 
 def main() -> None:

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from hsbox.cli.common import POINT, SIZE, json_option, show
-from hsbox.cli.hardware import run_job, sim_options
+from hsbox.cli.hardware import run_job
+from hsbox.cli.simulation import sim_options
 from hsbox.station.requests.layers import Jog, Setup
 from hsbox.station.requests.simulation import Simulation
 

@@ -4,17 +4,17 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
-import msgspec
 from click.core import ParameterSource
 
 from hsbox.cli.common import POINT, SIZE, json_option, show
-from hsbox.cli.hardware import run_job, sim_options
+from hsbox.cli.hardware import run_job
+from hsbox.cli.simulation import sim_options
 from hsbox.config import Home, Method, Profile
 from hsbox.errors import InputError
 from hsbox.job import describe_seconds
 from hsbox.runs.folder import Run, RunStore
 from hsbox.station.requests.layers import Resume, Scan
-from hsbox.station.requests.simulation import Simulation
+from hsbox.station.requests.simulation import Simulation, simulation_of
 
 _PREVIEW_STEP_MM = 3.0
 _NEWEST = "newest"
@@ -57,7 +57,7 @@ def scan(
             extra = clashes[0].replace("_", "-") if clashes else "add-pass"
             raise click.UsageError(f"A run goes on with its own settings. Leave out --{extra}.")
         run = _run_to_continue(which, finished=add_pass is not None)
-        simulation = _simulation_of(run, simulation)
+        simulation = simulation_of(run, simulation)
         request = Resume(run=str(run.path), add_pass=add_pass is not None, method=method, confirm_origin=confirm_origin)
     elif new["size"] is None:
         raise click.UsageError("Give the region with --size, such as --size 78x18, or use --resume.")
@@ -96,14 +96,6 @@ def _run_to_continue(which: str, finished: bool) -> Run:
         if run.record.kind == "scan" and (run.state == "complete" if finished else run.resumable):
             return run
     raise InputError(f"There is no {'finished' if finished else 'interrupted'} scan.", "See `hsbox runs`.")
-
-
-def _simulation_of(run: Run, asked: Simulation | None) -> Simulation | None:
-    """A simulated run goes on with its own sample, at the speed asked for now."""
-    stored = run.record.settings.get("simulation")
-    if stored is None:
-        return asked  # the station refuses to add simulated points to a real run
-    return msgspec.structs.replace(msgspec.convert(stored, Simulation), speed=asked and asked.speed)
 
 
 def _describe(result: dict[str, Any]) -> str:

@@ -90,7 +90,7 @@ class Client:
         except (OSError, msgspec.DecodeError) as error:
             raise StationError(
                 "The station has gone away.",
-                "Run `hsbox serve --make-safe` to put out the lamp; `hsbox scan --resume` finishes an interrupted scan.",
+                "Run `hsbox serve --make-safe` to put out the lamp, and `hsbox scan --resume` to finish a scan.",
             ) from error
         if reply.failure is not None:
             raise reply.failure.error()

@@ -81,7 +81,7 @@ class Rig:
         if self._spectrometer is None:
             if self.virtual is None:
                 self._claim_hardware()
-            link = self.virtual.spectrometer if self.virtual else HidLink(self.config.spectrometer.path or None)
+            link = self.virtual.spectrometer if self.virtual else HidLink(self.config.spectrometer.serial)
             self._spectrometer = Spectrometer(link, self.clock)
             self._closers.append(self._spectrometer.close)
             self._spectrometer.open()

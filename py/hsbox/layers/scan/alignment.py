@@ -65,7 +65,7 @@ def find_axes(head: Head, centre: Place) -> tuple[AxesConfig, Place]:
     if best < _MIN_LIKENESS or best - second < _MIN_LEAD:
         raise SafetyError(
             "The scan does not show the target's letter F.",
-            f"Centre it under the head to within {_MAX_OFFSET_MM} mm, under two or three sheets, and print it with toner.",
+            f"Centre it under the head to within {_MAX_OFFSET_MM} mm, under a few sheets, and print it with toner.",
         )
     return axes, (dx, dy)
 

@@ -73,9 +73,9 @@ class Head:
 
     def level_in_the_dark(self) -> float:
         """The brightness with the lamp off, which is all stray light."""
-        self.rest()
-        raws = self._spectrometer.scan_dark()
-        return float(brightness(self.acquisition, [raws.raw])[0])
+        self._spectrometer.apply(self.acquisition.config)
+        self._spectrometer.set_gain(self.acquisition.gain)
+        return float(brightness(self.acquisition, [self._spectrometer.scan_dark().raw])[0])
 
     def rest(self) -> None:
         self._spectrometer.lamp_off()

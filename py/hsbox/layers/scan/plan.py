@@ -26,7 +26,8 @@ class Raster(msgspec.Struct, frozen=True):
             )
         if self.points > MAX_POINTS:
             raise InputError(
-                f"{self.describe_size()} at {self.step_mm:g} mm is {self.points:,} points; the limit is {MAX_POINTS:,}.",
+                f"{self.describe_size()} at {self.step_mm:g} mm is {self.points:,} points. "
+                f"The limit is {MAX_POINTS:,}.",
                 "Use a larger step, or scan the region in parts.",
             )
 

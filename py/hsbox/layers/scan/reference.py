@@ -30,7 +30,7 @@ def check_stray_light(head: Head) -> None:
 
 
 class Reference:
-    """Spots with a known brightness. They start scattered, and move to the edges of strokes once the scan shows some."""
+    """Spots with a known brightness. They start scattered, and move to the edges of strokes as those appear."""
 
     def __init__(self, head: Head, raster: Raster) -> None:
         self._head = head

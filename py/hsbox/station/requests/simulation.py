@@ -5,6 +5,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from hsbox.runs.folder import Run
+
 
 class Simulation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The `--sim-*` options. Paths are absolute, because the station has its own working folder."""
@@ -20,3 +22,11 @@ class Simulation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     scene: str | None = None
     mask_shift: tuple[float, float] = (0.0, 0.0)  # pixels that the mask has moved since its calibration
     plotter_port: str | None = None  # a real plotter under the virtual spectrometer: a dry run
+
+
+def simulation_of(run: Run, asked: Simulation | None) -> Simulation | None:
+    """A simulated run goes on with its own sample, at the speed asked for now."""
+    stored = run.record.settings.get("simulation")
+    if stored is None:
+        return asked  # the station refuses to add simulated points to a real run
+    return msgspec.structs.replace(msgspec.convert(stored, Simulation), speed=asked and asked.speed)
