@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 from hsbox.cli.common import json_option, show
-from hsbox.cli.cube_input import cube_options, protect_inputs
+from hsbox.cli.cube_input import cube_options, file_or_run, protect_inputs
 from hsbox.errors import InputError
 from hsbox.formats.cube_options import CubeOptions
 
 
 @click.command()
-@click.argument("source", metavar="INPUT", type=click.Path(path_type=Path))
+@click.argument("source", metavar="INPUT", type=file_or_run)
 @click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
 @cube_options
 @click.option("--overwrite", is_flag=True, help="Replace an OUTPUT that hsbox did not write.")

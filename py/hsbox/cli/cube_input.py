@@ -1,4 +1,4 @@
-"""The options that describe a cube file, and the checks that keep outputs away from inputs."""
+"""Inputs of the offline commands: finding them, describing a cube file, and keeping outputs away from them."""
 
 import dataclasses
 import functools
@@ -21,6 +21,11 @@ _OPTIONS = (
 )
 
 
+out_option = click.option(
+    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Folder for the results."
+)
+
+
 def cube_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options; the command gets them as one argument, `options`."""
 
@@ -30,6 +35,16 @@ def cube_options(command: Callable[..., None]) -> Callable[..., None]:
         command(*arguments, options=CubeOptions(**given), **others)
 
     return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), with_options)
+
+
+def file_or_run(text: str) -> Path:
+    """The path that the user typed or, if there is none such, the stored run with that number, or the "last"."""
+    if Path(text).exists() or not (text.isdecimal() or text == "last"):
+        return Path(text)
+    from hsbox.config import Home
+    from hsbox.runs.folder import RunStore
+
+    return RunStore(Home.find().runs).find(text).path
 
 
 def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, get_args
 import click
 
 from hsbox.cli.common import json_option, notice, show
-from hsbox.cli.cube_input import cube_options, protect_inputs
+from hsbox.cli.cube_input import cube_options, file_or_run, out_option, protect_inputs
 from hsbox.config import Method
 from hsbox.errors import InputError
 from hsbox.formats.cube_options import CubeOptions
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("source", metavar="INPUT", type=click.Path(path_type=Path))
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Folder for the results.")
+@click.argument("source", metavar="INPUT", type=file_or_run)
+@out_option
 @click.option("--method", type=click.Choice(get_args(Method)), default="best", show_default=True)
 @click.option("--band", type=float, metavar="NM", help="The band for raw and smoothed.  [default: nearest 1302.71]")
 @click.option("--crop", metavar="X,Y,W,H", help="Use only this rectangle, in pixels from the top left.")

@@ -18,7 +18,7 @@ from hsbox.formats.numpy_files import create_npy, write_npz
 from hsbox.formats.variables import VERSION_NAME, Variables, reading
 from hsbox.physics.cube import Cube
 
-# ending: (module, reader, writer)
+# For each ending, the names of its module, reader and writer.
 _FORMATS = {
     ".hdr": ("envi", "open_envi", "write_envi"),
     ".img": ("envi", "open_envi", "write_envi"),

@@ -27,6 +27,7 @@ class Picture:
     step_mm: float | None = None
     simulated: bool = False
     by_hsbox: bool = False
+    ink_is_dark: bool = False  # true of other programs' image files; in arrays and tables, ink is 1
 
 
 def read_image(path: Path | str) -> NDArray[np.float64]:
@@ -54,7 +55,8 @@ def read_picture(path: Path | str) -> Picture:
         values = _grey(path, variables["array"])
     else:
         raise InputError(f"The ending of {path} names no picture format.", "Give an .npy, CSV, PNG, JPEG or TIFF file.")
-    return Picture(values, variables.number("step_mm"), bool(variables.number("simulated")), VERSION_NAME in variables)
+    ours, simulated = VERSION_NAME in variables, bool(variables.number("simulated"))
+    return Picture(values, variables.number("step_mm"), simulated, ours, ink_is_dark=ending != ".npy" and not ours)
 
 
 def _open_photo(path: Path) -> Variables:

@@ -14,6 +14,7 @@ from hsbox.formats.table import Table, read_table
 from hsbox.formats.variables import reading
 from hsbox.formats.wavelengths import WAVELENGTH_NAMES, to_nm, wavelength_column
 
+SPECTRUM_ENDINGS = (".dat", ".csv", ".tsv", ".txt")
 _MAX_DAT_BYTES = 2**20
 _INTENSITY = ("sample signal", "intensity", "sample", "counts")
 _REFERENCE = ("reference signal", "reference")

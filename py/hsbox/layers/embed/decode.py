@@ -13,7 +13,7 @@ _LARGEST_SIDE = 1200
 
 
 def read_qr(*images: NDArray[Any]) -> str | None:
-    """The text of a QR code in any of these versions of one picture (ink = 1), or None. It may be turned or mirrored."""
+    """The text of a QR code, even a turned or mirrored one, in any of these versions of a picture (ink = 1)."""
     for image in images:
         if min(image.shape) >= _SMALLEST_CODE:
             for view in _views(image):

@@ -1,0 +1,1 @@
+"""How deep the scanner sees into a material: measured, or looked up."""
