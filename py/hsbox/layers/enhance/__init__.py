@@ -1,0 +1,1 @@
+"""Networks that sharpen a scanned picture, or split it into two overlapping layers."""

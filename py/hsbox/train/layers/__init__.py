@@ -1,0 +1,1 @@
+"""Training the two networks that enhance scans of paper stacks."""

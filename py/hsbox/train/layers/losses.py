@@ -1,0 +1,58 @@
+"""Losses for two layers that may come out in either order."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+_LETTER_COLUMNS = 24
+
+
+def crossroad_l1(layers: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
+    """The paper's loss: mean absolute error in the better of the two pairings. Also the truth in that pairing."""
+    crossed = truth.flip(1)
+    errors = torch.stack([(layers - pairing).abs().mean((1, 2, 3)) for pairing in (truth, crossed)])
+    error, choice = errors.min(0)
+    return error.mean(), torch.where(choice.bool()[:, None, None, None], crossed, truth)
+
+
+def crossroad_entropy(logits: Tensor, truth: Tensor) -> Tensor:
+    """Cross-entropy in the better pairing: half over the whole strip, half letter by letter.
+
+    Where it cannot be known which layer a letter is in, the second half rewards a clean guess over a blend of both.
+    """
+    first, second = logits.unbind(1)
+    mean, half_difference = (truth[:, 0] + truth[:, 1]) / 2, (truth[:, 0] - truth[:, 1]) / 2
+    # Cross-entropy is softplus(x) - x t, so only this product depends on the pairing, and only by its sign.
+    agreement = ((first - second) * half_difference).mean(1, keepdim=True)
+    by_letter = functional.avg_pool1d(agreement, _LETTER_COLUMNS, 4, _LETTER_COLUMNS // 2)
+    paired = (agreement.mean(2).abs().mean() + by_letter.abs().sum(2).mean() * 4 / logits.shape[3]) / 2
+    return functional.softplus(logits).mean() - (((first + second) * mean).mean() + paired) / 2
+
+
+def count_entropy(two: Tensor, truth: Tensor) -> Tensor:
+    """Cross-entropy of the logit that says there are two layers."""
+    return functional.binary_cross_entropy_with_logits(two, (truth.amax((2, 3)).amin(1) > 0.5).float())
+
+
+def overlap(layers: Tensor, truth: Tensor) -> Tensor:
+    """Each sample's intersection over union at 0.5, averaged over its two layers, in the better pairing."""
+    found, true = layers > 0.5, truth > 0.5
+    scores = [((found & t).sum((2, 3)) + 1e-6) / ((found | t).sum((2, 3)) + 1e-6) for t in (true, true.flip(1))]
+    return torch.stack(scores).mean(2).amax(0)
+
+
+def letter_entropy(logits: Tensor, letters: Tensor) -> Tensor:
+    """Cross-entropy of naming the letters in each column, over the strips whose letters are known."""
+    entropy = functional.binary_cross_entropy_with_logits(logits, letters, reduction="none").sum(1).mean((1, 2))
+    return (entropy * (letters.amax((1, 2, 3)) > 0)).mean()
+
+
+def enhancement_loss(ink: Tensor, writing: Tensor, truth: Tensor) -> Tensor:
+    """Cross-entropy of there being writing within two cells, and of the ink where there is.
+
+    The product of the two is the chance of ink. Kept apart, the first can be overruled by a verdict from the spectra.
+    """
+    cell = truth.shape[2] // writing.shape[2]
+    nearby = functional.max_pool2d((functional.avg_pool2d(truth, cell) > 0.03).float(), 5, 1, 2)
+    entropy = functional.avg_pool2d(functional.binary_cross_entropy_with_logits(ink, truth, reduction="none"), cell)
+    return (entropy * (nearby + 0.1)).mean() + 0.15 * functional.binary_cross_entropy_with_logits(writing, nearby)
