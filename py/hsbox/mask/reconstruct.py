@@ -159,6 +159,8 @@ def _solve_tile(solver: Solver, frame: Floats, response: Floats, units: Units) -
         # A mirror about the last pixel keeps the Bayer phase.
         margins = [(0, -rows % ALIGNMENT), (0, -columns % ALIGNMENT)]
         frame, response = np.pad(frame, margins, "reflect"), np.pad(response, [*margins, (0, 0)], "reflect")
-    cube = solver(frame, response, units.read_variance + units.shot_variance * frame.clip(0))[:rows, :columns]
+    frame, response = np.ascontiguousarray(frame[units.flip]), np.ascontiguousarray(response[units.flip])
+    cube = solver(frame, response, units.read_variance + units.shot_variance * frame.clip(0))[units.flip]
+    cube = cube[:rows, :columns]
     cube *= units.brightness
     return np.maximum(cube, 0, out=cube)

@@ -10,6 +10,7 @@ from hsbox.formats.blocks import release
 from hsbox.physics.mask import Floats
 
 LEVEL = 0.2  # the root mean square brightness at which a scene is handed to a model
+_COLOUR_SENSOR = 0.1  # red and blue sites' mean wavelengths differ by more than this share of the range
 _PATCH = 8
 _MAX_PATCHES = 48  # along each side
 _SPECTRAL_TERMS = 6
@@ -26,19 +27,21 @@ class Units:
         gain: the mean response to a flat spectrum of 1. A model sees response / gain.
         brightness: a model sees frame / (gain x brightness), and returns cube / brightness.
         read_variance, shot_variance: the model's frame has noise of variance read + shot x frame.
+        flip: see `red_first`.
     """
 
     gain: float
     brightness: float
     read_variance: float
     shot_variance: float
+    flip: tuple[slice, slice]
 
 
 def sample_patches(picture: NDArray[Any]) -> Floats:
-    """Small squares spread evenly over a picture that may be memory-mapped: (patches, rows, columns, ...)."""
+    """Small squares with even corners, spread over a picture that may be memory-mapped: (patches, rows, columns, ...)."""
     height, width = (min(_PATCH, length) for length in picture.shape[:2])
     tops, lefts = (
-        np.linspace(0, length - size, min(_MAX_PATCHES, length // size)).astype(int)
+        np.linspace(0, length - size, min(_MAX_PATCHES, length // size)).astype(int) // 2 * 2
         for length, size in zip(picture.shape, (height, width), strict=False)
     )
     patches = []
@@ -55,7 +58,17 @@ def measure_units(frames: Floats, responses: Floats) -> Units:
     seen = responses.sum((1, 2, 3))
     means = frames.sum((1, 2)) / np.maximum(seen, 0.05 * seen.mean())
     brightness = float(np.sqrt(np.mean(means**2))) / LEVEL or 1.0
-    return Units(gain, brightness, *_noise((frames / brightness).astype(np.float32), responses))
+    return Units(gain, brightness, *_noise((frames / brightness).astype(np.float32), responses), red_first(responses))
+
+
+def red_first(responses: Floats) -> tuple[slice, slice]:
+    """The flips that make a picture with even sides RGGB, as models expect, given patches of its response."""
+    if min(responses.shape[1:3]) < 2:
+        return np.s_[:, :]
+    spectra = np.array([responses[:, y::2, x::2].sum((0, 1, 2), dtype=np.float64) for y, x in np.ndindex(2, 2)])
+    redness = spectra @ np.linspace(0, 1, spectra.shape[1]) / np.maximum(spectra.sum(1), 1e-300)
+    down, across = divmod(int(redness.argmax()), 2) if np.ptp(redness) > _COLOUR_SENSOR else (0, 0)
+    return np.s_[:: 1 - 2 * down, :: 1 - 2 * across]
 
 
 def _noise(frames: Floats, responses: Floats) -> tuple[float, float]:

@@ -33,6 +33,15 @@ def hold_then_fall(fraction: float) -> float:
     return min(1.0, 0.01 + (1 - fraction) / 0.75)
 
 
+def choose_device(name: str) -> str:
+    """The device for "auto", "cpu" or "cuda"."""
+    if name == "cpu" or torch.cuda.is_available():
+        return "cpu" if name == "cpu" else "cuda"
+    if name == "cuda":
+        raise InputError("PyTorch finds no CUDA GPU.", "Train on the CPU, or install a CUDA build of PyTorch.")
+    return "cpu"
+
+
 def fit(
     model: nn.Module,
     loss_of_step: Callable[[int, float], Tensor],

@@ -1,0 +1,1 @@
+"""Training the networks that reconstruct a cube from a coded frame."""
