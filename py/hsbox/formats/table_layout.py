@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from hsbox.formats.numbers import is_missing, is_number, parse_number
 _SEPARATORS = "\t;|, "  # in order of preference
 _TAIL_LINES, _TAIL_CHARACTERS = 15, 20_000  # titles come first, so the end of a file shows its layout best
 _UNIT = re.compile(r"\[.*\]|\(.*\)|nm|[uµμ]m|mm|%|counts|a\.?u\.?|-?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -74,7 +76,7 @@ def _separator(text: str) -> str:
 
 
 def _cut(path: Path, rows: list[Row], separator: str) -> Layout:
-    while rows and not any(map(is_number, rows[-1].cells)):  # notes below the table
+    while rows and (not any(map(is_number, rows[-1].cells)) or _TOTAL.fullmatch(rows[-1].cells[0])):  # a footer
         rows.pop()
     if not rows:
         raise InputError(f"{path} holds no rows of numbers.", "Check that it is the right file.")
@@ -117,26 +119,32 @@ def _fits(row: Row, numbers: list[int]) -> bool:
 def _is_numeric_header(body: list[Row], numbers: list[int], texts: list[int]) -> bool:
     """Whether the first row names the columns with numbers: `name,400,410,...` or an index's `,0,1,...`."""
     cells = body[0].cells
-    values = [_rough_value(cell) for cell in cells[max(numbers[0], _first_used(cells)) :] if cell]
-    if len(values) < 2 or not all(a < b for a, b in pairwise(values)):
+    values = _rough_values(cells[numbers[0] :])
+    if len(values) < 2 or not _in_order(values):
         return False
     if not texts:
         return not cells[numbers[0]] and values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
-    below = [_rough_value(cell) for row in body[1:8] for cell in row.cells[numbers[0] :]]
-    return texts[0] < numbers[0] and not any(value >= values[0] for value in below)
+    below = _rough_values([cell for row in body[1:8] for cell in row.cells[numbers[0] :]])
+    return texts[0] < numbers[0] and max(below, default=0) < max(values) / 2
 
 
-def _rough_value(cell: str) -> float:
-    value = parse_number(cell.replace(",", "."), ".")
-    return float("nan") if value is None else value
+def _rough_values(cells: list[str]) -> list[float]:
+    values = (parse_number(cell.replace(",", "."), ".") for cell in cells)
+    return [value for value in values if value is not None and not math.isnan(value)]
+
+
+def _in_order(values: list[float]) -> bool:
+    return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
 
 
 def _take_header(path: Path, above: list[Row], numbers: list[int]) -> list[str]:
     """Remove the header from the end of `above` and return it, with a row of units merged in."""
 
     def names_columns(row: Row) -> bool:
-        cells = _pad(row.cells, numbers[-1] + 1)
-        return all(cells[column] for column in numbers[1:] or numbers)
+        if len(row.cells) <= numbers[-1]:
+            return False
+        unnamed = [column for column in numbers if not row.cells[column]]  # an index, at one end or the other
+        return not unnamed or (unnamed == numbers[:1] and len(numbers) > 1) or len(unnamed) == 1 < len(numbers) - 1
 
     if not above:
         return []
@@ -148,10 +156,12 @@ def _take_header(path: Path, above: list[Row], numbers: list[int]) -> list[str]:
     if not names_columns(above[-1]):
         return []
     cells = [names[column] for column in numbers]
-    if is_number(cells[0]) or (under_header and any(map(is_number, cells))):  # a first row with a typing error
-        raise not_a_number(path, line, next(cell for cell in cells if not (is_number(cell) or is_missing(cell))))
+    wrong = [cell for cell in cells if not (is_number(cell) or is_missing(cell))]
+    like_data = len(wrong) == 1 and (is_number(cells[0]) or not _in_order(_rough_values(cells)))
+    if wrong and (like_data or (under_header and any(map(is_number, cells)))):  # a first row with a typing error
+        raise not_a_number(path, line, wrong[0])
     above.pop()
-    if names[0] == "#" and len(names) > numbers[-1] + 1:
+    if names[0] == "#" and len(names) > numbers[-1] + 1:  # as numpy.savetxt writes a header
         return names[1:]
     return [names[0].lstrip("# "), *names[1:]]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 WIDTHS_MM = (0.1, 0.2, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 6.0)
-LENGTH_MM, STEP_MM = 172.0, 0.2  # of the one scanned line
+LENGTH_MM, STEP_MM = 168.0, 0.2  # of the one scanned line
 SCAN_COMMAND = f"hsbox scan --size {LENGTH_MM:g}x{STEP_MM:g} --step {STEP_MM:g} --profile fast"
 FLANK_MM = 5.0  # of ink on both sides of a gap; a bar has a little more paper
 _SPACE_MM = 6.0
