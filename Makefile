@@ -41,3 +41,6 @@ bench: .venv/tools core
 
 soak: .venv/tools core
 	$(BIN)/python -m tests.station.soak 1000
+
+pi-check:
+	firmware-configs/pi-check.sh

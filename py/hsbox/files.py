@@ -23,8 +23,9 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from error
     if len(data) > max_bytes:
         raise InputError(f"{path} is over the limit of {max_bytes:,} bytes.", "Check that it is the right file.")
-    # Columns of numbers look like noise to the library, so its test for plausible prose is off.
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf")).best()
+    # Columns of numbers look like noise to the library, so its ranking by plausible prose is not used.
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf"))
+    text = max(readings, key=lambda reading: reading.encoding.startswith("utf"), default=None)
     if text is None:
         raise InputError(f"{path} is not a text file.", "Check that it is the right file, and save it as UTF-8.")
     return str(text)

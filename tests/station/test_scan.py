@@ -44,9 +44,7 @@ def test_reading_during_the_move_saves_time_except_in_the_papers_profile(home):
     assert moving == {"paper": False, "fast": True}
 
 
-@pytest.mark.parametrize(
-    "region", [{"size_mm": (201.0, 10.0)}, {"origin_mm": (190.0, 0.0)}, {"origin_mm": (-1.0, 0.0)}]
-)
+@pytest.mark.parametrize("region", [{"size_mm": (201.0, 10.0)}, {"origin_mm": (190.0, 0.0)}, {"origin_mm": (-1, 0)}])
 def test_region_outside_the_travel_is_refused_before_anything_moves(home, region):
     rig = kit.make_rig(home)
     start = rig.virtual.plotter.carriage_mm()

@@ -50,7 +50,7 @@ def check_name(name: str) -> None:
 
 
 @contextlib.contextmanager
-def _locked(folder: Path, how: int = fcntl.LOCK_EX) -> Iterator[None]:
+def locked(folder: Path, how: int = fcntl.LOCK_EX) -> Iterator[None]:
     """Lock a folder itself: that leaves no file behind, and the lock ends with its process."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
@@ -73,7 +73,7 @@ class Run:
         if self.record.state != "running":
             return self.record.state
         try:
-            with _locked(self.path, fcntl.LOCK_SH | fcntl.LOCK_NB):
+            with locked(self.path, fcntl.LOCK_SH | fcntl.LOCK_NB):
                 self.record = self._read()  # it may have ended since it was opened
         except BlockingIOError:
             return "running"
@@ -93,7 +93,7 @@ class Run:
 
     def update(self, **changes: Any) -> None:
         """Change fields of run.json, keeping what another process has changed meanwhile."""
-        with _locked(self.path.parent):
+        with locked(self.path.parent):
             self.record = msgspec.structs.replace(self._read(), **changes)
             write_json(self.path / RECORD_FILE, self.record)
 
@@ -105,7 +105,7 @@ class Run:
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
         """Hold the run as "running", and store how the work ended."""
-        with _locked(self.path):
+        with locked(self.path):
             self.update(state="running", problem="")
             try:
                 yield
@@ -157,7 +157,7 @@ class RunStore:
             settings=settings,
         )
         self.folder.mkdir(parents=True, exist_ok=True)
-        with _locked(self.folder):
+        with locked(self.folder):
             # An empty marker, named by the last number, remembers that number when its run is deleted.
             markers = list(self.folder.glob(".last-[0-9]*"))
             used = [path.name.removeprefix(".last-") for path in (*markers, *self._numbered())]

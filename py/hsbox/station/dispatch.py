@@ -3,16 +3,28 @@
 from typing import Any
 
 from hsbox.job import Job
-from hsbox.station import requests
 from hsbox.station.messages import Request
+from hsbox.station.requests import doctor, export, mask, measure
 from hsbox.station.rig import Rig
 
 
 def carry_out(request: Request, job: Job, rig: Rig) -> dict[str, Any]:
-    if isinstance(request, requests.export.Request):
-        from hsbox.station.tasks import export
+    if isinstance(request, mask.Request):
+        from hsbox.station.tasks.mask import run as run_mask
 
-        return export.run(request, job, rig)
-    from hsbox.station.tasks import layers
+        return run_mask(request, job, rig)
+    if isinstance(request, measure.Request):
+        from hsbox.station.tasks.measure import run as run_measure
 
-    return layers.run(request, job, rig)
+        return run_measure(request, job, rig)
+    if isinstance(request, export.Request):
+        from hsbox.station.tasks.export import run as run_export
+
+        return run_export(request, job, rig)
+    if isinstance(request, doctor.Request):
+        from hsbox.station.tasks.doctor import run as run_doctor
+
+        return run_doctor(request, job, rig)
+    from hsbox.station.tasks.layers import run as run_layers
+
+    return run_layers(request, job, rig)

@@ -12,14 +12,14 @@ from hsbox.config import Home
 from hsbox.errors import HsboxError
 from hsbox.files import to_json
 from hsbox.job import Notice, Progress, Question
-from hsbox.station.requests import export, layers
+from hsbox.station.requests import doctor, export, layers, mask, measure
 from hsbox.station.requests.simulation import Simulation
 
 MAX_LINE_BYTES = 2**20
 _SOCKET_NAME = "station.sock"
 _MAX_SOCKET_PATH_BYTES = 100
 
-Request = layers.Request | export.Request
+Request = layers.Request | measure.Request | mask.Request | export.Request | doctor.Request
 
 
 class _Message(msgspec.Struct, frozen=True, tag=str.lower, forbid_unknown_fields=True):

@@ -15,6 +15,7 @@ from hsbox.station.requests.simulation import Simulation
 
 if TYPE_CHECKING:
     from hsbox.devices.camera.interface import Bench, Camera
+    from hsbox.devices.nirscan.channel import Link
     from hsbox.devices.nirscan.driver import Spectrometer
     from hsbox.layers.scan.stage import Stage
     from hsbox.station.virtual import VirtualDevices
@@ -73,8 +74,8 @@ class Rig:
         self._stage.attend(job, self.config.plotter, axes or self.axes)
         return self._stage
 
-    def spectrometer(self) -> "Spectrometer":
-        """The spectrometer, open and with its lamp off. On the virtual rig, a sample must be in place."""
+    def spectrometer(self, tap: "Callable[[Link], Link]" = lambda link: link) -> "Spectrometer":
+        """The spectrometer, open and with its lamp off. `tap` can listen in on its link."""
         from hsbox.devices.nirscan.driver import Spectrometer
         from hsbox.devices.nirscan.hid import HidLink
 
@@ -82,7 +83,7 @@ class Rig:
             if self.virtual is None:
                 self._claim_hardware()
             link = self.virtual.spectrometer if self.virtual else HidLink(self.config.spectrometer.serial)
-            self._spectrometer = Spectrometer(link, self.clock)
+            self._spectrometer = Spectrometer(tap(link), self.clock)
             self._closers.append(self._spectrometer.close)
             self._spectrometer.open()
         return self._spectrometer
