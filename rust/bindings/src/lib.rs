@@ -2,6 +2,7 @@
 
 mod algorithm1;
 mod arrays;
+mod best;
 
 use pyo3::prelude::*;
 
@@ -12,5 +13,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(algorithm1::normalise, module)?)?;
     module.add_function(wrap_pyfunction!(algorithm1::mean_difference, module)?)?;
     module.add_function(wrap_pyfunction!(algorithm1::select_bands, module)?)?;
+    module.add_class::<best::Estimate>()?;
+    module.add_function(wrap_pyfunction!(best::estimate_best, module)?)?;
     Ok(())
 }

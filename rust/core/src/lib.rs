@@ -1,6 +1,9 @@
 //! The numerics of hsbox. Nothing here knows of Python.
 
+pub mod best;
 pub mod error;
+pub mod grid;
+pub mod noise;
 pub mod normalise;
 pub mod selection;
 pub mod smooth;
@@ -8,3 +11,4 @@ pub mod spectra;
 mod stats;
 #[cfg(test)]
 mod testing;
+pub mod verdict;

@@ -45,6 +45,23 @@ pub fn variance_score(ratio: f64, freedom: f64) -> f64 {
     (ratio.cbrt() - 1.0 + spread) / spread.sqrt()
 }
 
+/// The kurtosis of values that centre on zero, and the normal score of its shortfall from a normal
+/// distribution's (Anscombe and Glynn). Two levels score high.
+pub fn flatness(values: &[f64]) -> (f64, f64) {
+    let (n, variance) = (values.len() as f64, mean(values.iter().map(|value| value * value)));
+    if n < 20.0 || variance == 0.0 {
+        return (3.0, 0.0);
+    }
+    let kurtosis = mean(values.iter().map(|value| (value * value / variance).powi(2)));
+    let spread = (24.0 * n * (n - 2.0) * (n - 3.0) / ((n + 1.0).powi(2) * (n + 3.0) * (n + 5.0))).sqrt();
+    let skew = 6.0 * (n * n - 5.0 * n + 2.0) / ((n + 7.0) * (n + 9.0))
+        * (6.0 * (n + 3.0) * (n + 5.0) / (n * (n - 2.0) * (n - 3.0))).sqrt();
+    let shape = 6.0 + 8.0 / skew * (2.0 / skew + (1.0 + 4.0 / (skew * skew)).sqrt());
+    let standard = (kurtosis - 3.0 * (n - 1.0) / (n + 1.0)) / spread;
+    let ratio = (1.0 - 2.0 / shape) / (1.0 + standard * (2.0 / (shape - 4.0)).sqrt()).max(1e-6);
+    (kurtosis, variance_score(ratio, shape))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

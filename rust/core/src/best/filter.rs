@@ -1,0 +1,158 @@
+//! The weighting of bins that shows ink with the least noise.
+//!
+//! Grey ink dims the whole spectrum, so the signal lies along the mean. Any blend of bins that is blind
+//! to the signal holds only noise, and is used to cancel the noise that it shares with the picture. If
+//! such a blend shows shapes, the ink has a colour of its own, and the signal is taken from the shapes.
+
+use nalgebra::{DMatrix, DVector, Matrix2, SymmetricEigen, Vector2};
+
+/// Keeps the covariance invertible when bins are copies of one another.
+const RIDGE: f64 = 1e-11;
+/// Shared noise is at most this many times the independent noise. More is a signal.
+const MOST_SHARED_NOISE: f64 = 200.0;
+
+pub struct Filter {
+    pub weights: DVector<f64>,
+    /// The variance of the weighted sum's noise, if the spectra can tell it from the signal.
+    pub noise: Option<f64>,
+}
+
+/// Moments of the bins, each bin in units of its own independent noise.
+struct Moments {
+    units: DVector<f64>,
+    mean: DVector<f64>,
+    covariance: DMatrix<f64>,
+    /// The covariance between pixels and their neighbours, to which noise adds nothing.
+    lagged: DMatrix<f64>,
+    pixels: f64,
+    pairs: f64,
+}
+
+/// `values` has a column for each pixel; `lines` are the scan's rows, and `pairs` neighbours in different rows.
+pub fn fit(values: DMatrix<f64>, lines: &[usize], pairs: &[(usize, usize)], flat: &[f64]) -> Filter {
+    let flat = DVector::from_column_slice(flat);
+    let plain = || Filter { weights: DVector::from_element(flat.len(), 1.0), noise: None };
+    if flat.len() == 1 || values.ncols() < 4 * flat.len() {
+        return plain();
+    }
+    Moments::measure(values, lines, pairs).and_then(|moments| moments.filter(&flat)).unwrap_or_else(plain)
+}
+
+impl Moments {
+    fn measure(mut values: DMatrix<f64>, lines: &[usize], pairs: &[(usize, usize)]) -> Option<Self> {
+        let (bins, pixels) = (values.nrows(), values.ncols() as f64);
+        let mean = centre(&mut values, 0, pixels as usize);
+        let covariance = products(&values, (0..pixels as usize).map(|pixel| (pixel, pixel))) / pixels;
+        // A bin that never varies has no noise to weigh, and no picture either.
+        let varies = |bin: usize| covariance[(bin, bin)] > 1e-20 * mean[bin] * mean[bin];
+        let spread = DVector::from_fn(bins, |bin, _| if varies(bin) { covariance[(bin, bin)].sqrt().recip() } else { 0.0 });
+        let rescale = |matrix: &DMatrix<f64>, by: &DVector<f64>| matrix.component_mul(&(by * by.transpose()));
+        let mut correlation = rescale(&covariance, &spread);
+        correlation.fill_diagonal(1.0 + RIDGE);
+        let own_noise = correlation.clone().cholesky()?.inverse().diagonal().map(f64::sqrt);
+        let units = spread.component_mul(&own_noise);
+        // Drift is shared by whole rows, and must not pass for shapes.
+        for line in lines.windows(2) {
+            centre(&mut values, line[0], line[1] - line[0]);
+        }
+        let lagged = rescale(&products(&values, pairs.iter().copied()), &units) / pairs.len().max(1) as f64;
+        (units.max() > 0.0).then(|| Self {
+            mean: mean.component_mul(&units),
+            covariance: rescale(&correlation, &own_noise),
+            lagged: (&lagged + lagged.transpose()) / 2.0,
+            units,
+            pixels,
+            pairs: pairs.len().max(1) as f64,
+        })
+    }
+
+    fn filter(&self, flat: &DVector<f64>) -> Option<Filter> {
+        let flat = flat.component_mul(&self.units).normalize();
+        let lit = self.mean.dot(&flat) > 0.0;
+        let mut signal = if lit { self.mean.normalize() } else { flat.clone() };
+        let (mut cancelling, shows_shapes) = self.cancel(&signal)?;
+        if shows_shapes || self.cancels_signal(&signal, &cancelling) {
+            let strongest = eigen(&self.lagged + 0.02 * &self.covariance)?;
+            signal = strongest.eigenvectors.column(strongest.eigenvalues.imax()).into_owned();
+            signal *= signal.dot(&flat).signum();
+            cancelling = self.cancel(&signal)?.0;
+            if self.cancels_signal(&signal, &cancelling) {
+                cancelling.fill(0.0);
+            }
+        }
+        let weights = &signal - cancelling;
+        let total = weights.dot(&(&self.covariance * &weights));
+        let noise = self.signal_variance(&signal, &flat).map(|variance| (total - variance).max(0.1));
+        Some(Filter { weights: weights.component_mul(&self.units), noise })
+    }
+
+    /// The blend, blind to `signal`, that best predicts its noise; and whether any blind blend shows shapes.
+    fn cancel(&self, signal: &DVector<f64>) -> Option<(DVector<f64>, bool)> {
+        let bins = signal.len();
+        let blind = self.blind_blends(signal)?;
+        let coherence = eigen(blind.transpose() * &self.lagged * &blind)?;
+        // The largest eigenvalue of a random symmetric matrix, with a margin.
+        let by_chance = ((2.0 * bins as f64).sqrt() + 3.5) / self.pairs.sqrt();
+        let shared = &self.covariance * signal;
+        let (mut cancelling, mut explained, mut blends) = (DVector::zeros(bins), 0.0, 0.0);
+        for (blend, &likeness) in (blind * &coherence.eigenvectors).column_iter().zip(&coherence.eigenvalues) {
+            if likeness < by_chance {
+                let slope = blend.dot(&shared);
+                cancelling += slope * blend;
+                (explained, blends) = (explained + slope * slope, blends + 1.0);
+            }
+        }
+        // James-Stein: keep only as much as exceeds what unrelated blends would explain.
+        let unrelated = blends * (signal.dot(&shared) - explained) / self.pixels;
+        let kept = if explained > unrelated { 1.0 - unrelated / explained } else { 0.0 };
+        Some((cancelling * kept, coherence.eigenvalues.max() >= by_chance))
+    }
+
+    /// Uncorrelated blends of unit variance that span everything orthogonal to `signal`.
+    fn blind_blends(&self, signal: &DVector<f64>) -> Option<DMatrix<f64>> {
+        let bins = signal.len();
+        let others = (DMatrix::identity(bins, bins) - signal * signal.transpose()).remove_column(signal.iamax());
+        let factor = (others.transpose() * &self.covariance * &others).cholesky()?;
+        Some(factor.l().solve_lower_triangular(&others.transpose())?.transpose())
+    }
+
+    fn cancels_signal(&self, signal: &DVector<f64>, cancelling: &DVector<f64>) -> bool {
+        let variance = |blend: &DVector<f64>| blend.dot(&(&self.covariance * blend));
+        let by_chance = 4.0 * (variance(signal) * variance(cancelling) / self.pairs).sqrt();
+        cancelling.dot(&(&self.lagged * signal)) > by_chance || variance(cancelling) > MOST_SHARED_NOISE
+    }
+
+    /// The variance along `signal`, from the covariance between different bins: only the signal and
+    /// noise that is common to all bands (a dark level) add to that. `None` if those two look alike.
+    fn signal_variance(&self, signal: &DVector<f64>, flat: &DVector<f64>) -> Option<f64> {
+        let (mut normal, mut target) = (Matrix2::zeros(), Vector2::zeros());
+        for (i, j) in (0..signal.len()).flat_map(|i| (0..i).map(move |j| (i, j))) {
+            let terms = Vector2::new(signal[i] * signal[j], flat[i] * flat[j]);
+            normal += terms * terms.transpose();
+            target += terms * self.covariance[(i, j)];
+        }
+        let distinct = signal.len() >= 5 && normal.determinant() > 0.1 * normal.m11 * normal.m22;
+        distinct.then(|| normal.try_inverse().map(|inverse| (inverse * target).x))?
+    }
+}
+
+/// Subtract their mean from `count` columns, and return it.
+fn centre(values: &mut DMatrix<f64>, first: usize, count: usize) -> DVector<f64> {
+    let mut columns = values.columns_mut(first, count);
+    let mean = columns.column_mean();
+    columns.column_iter_mut().for_each(|mut column| column -= &mean);
+    mean
+}
+
+/// The sum of the outer products of pairs of columns, a batch at a time to bound the memory.
+fn products(values: &DMatrix<f64>, pairs: impl Iterator<Item = (usize, usize)>) -> DMatrix<f64> {
+    let (first, second): (Vec<usize>, Vec<usize>) = pairs.unzip();
+    let batches = first.chunks(256).zip(second.chunks(256));
+    batches.fold(DMatrix::zeros(values.nrows(), values.nrows()), |sum, (first, second)| {
+        sum + values.select_columns(first) * values.select_columns(second).transpose()
+    })
+}
+
+fn eigen(matrix: DMatrix<f64>) -> Option<SymmetricEigen<f64, nalgebra::Dyn>> {
+    matrix.iter().all(|value| value.is_finite()).then(|| matrix.try_symmetric_eigen(f64::EPSILON, 10_000))?
+}

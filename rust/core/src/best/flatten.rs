@@ -1,0 +1,93 @@
+//! Removes what changes slowly or row by row: thickness, lamp drift and stripes.
+//!
+//! Both are measured on bare paper only. The paper is followed outwards from its typical level, so the
+//! fit never crosses a sharp edge, and a solid area of ink stays dark however large it is.
+
+use super::Geometry;
+use super::levels::split_level;
+use crate::grid::{Blur, Grid, flag};
+use crate::stats::{self, robust_variance};
+
+const THICKNESS_SCALE_MM: f64 = 8.0;
+/// Paper differs from its local level by less than this share.
+const PAPER_TOLERANCE: f64 = 0.17;
+/// The noise, as a share of the level, that smoothing aims for before paper is told from ink.
+const SORTING_NOISE: f64 = 0.08;
+const ROUNDS: usize = 5;
+
+pub struct Flat {
+    /// The light less that of bare paper at the same place.
+    pub excess: Grid,
+    /// The light of bare paper at each place, and its typical value.
+    pub paper: Grid,
+    pub level: f64,
+}
+
+/// `noise` is the variance of one pixel.
+pub fn flatten(light: &Grid, mask: &Grid, noise: f64, geometry: &Geometry) -> Flat {
+    let per_mm = geometry.pixels_per_mm;
+    let wanted = noise.sqrt() / (SORTING_NOISE * light.quantile(mask, 0.75).max(f64::MIN_POSITIVE));
+    let sorting = Blur::round(mask, (wanted / 3.5).clamp(0.5 * per_mm, 1.6 * per_mm));
+    let left_noise = (noise * sorting.noise_share()).sqrt();
+    let mut smoothed = sorting.apply(light);
+    let split = split_level(&smoothed.map(|value| -value), mask);
+    let level = stats::median(smoothed.within(mask).filter(|&value| -value <= split));
+    let tolerance = |paper: f64| (PAPER_TOLERANCE * paper).max(2.5 * left_noise);
+    let (mut paper, mut steady) = (light.map(|_| level), light.clone());
+    let margin = Blur::round(mask, 1.2 * per_mm);
+    let mut bare = mask.clone();
+    for _ in 0..ROUNDS {
+        let near = smoothed.zip(&paper, |value, paper| flag((value - paper).abs() <= tolerance(paper)));
+        bare = margin.apply(&near).zip(&near.times(mask), |around, near| near * flag(around > 0.8));
+        paper = slow_field(&steady, &bare, level, THICKNESS_SCALE_MM * per_mm);
+        steady = light.minus(&stripes(&light.minus(&paper), &bare, noise));
+        smoothed = sorting.apply(&steady);
+    }
+    // Faint ink and noise leave their own slow pattern. Keep only as much of the field as exceeds it.
+    let (level, field) = (if bare.sum() > 0.0 { paper.mean(&bare) } else { level }, paper.centred(mask));
+    let (found, by_chance) = (field.times(&field).mean(mask), (0.35 * left_noise).powi(2));
+    let kept = if found > by_chance { 1.0 - by_chance / found } else { 0.0 };
+    let paper = paper.map(|value| level + kept * (value - level));
+    Flat { excess: steady.minus(&paper).times(mask), paper, level }
+}
+
+/// The slow change of the bare pixels. A second pass restores the slopes that the first flattens at edges.
+fn slow_field(light: &Grid, bare: &Grid, level: f64, sigma: f64) -> Grid {
+    let blur = Blur::round(bare, sigma);
+    let first = blur.apply(&light.map(|value| value - level)).map(|change| level + change);
+    first.zip(&blur.apply(&light.minus(&first)), |first, second| first + second)
+}
+
+/// Each row's own offset and slope, as far as rows differ by more than their noise.
+fn stripes(excess: &Grid, bare: &Grid, noise: f64) -> Grid {
+    let mut stripes = Grid::filled(excess.rows, excess.cols, 0.0);
+    if excess.rows < 5 || excess.cols < 8 {
+        return stripes;
+    }
+    let slope = |col: usize| (2 * col + 1) as f64 / excess.cols as f64 - 1.0;
+    for shape in [&(|_| 1.0) as &dyn Fn(usize) -> f64, &slope] {
+        let fit_row = |row: usize| {
+            let terms = (0..excess.cols).map(|col| (bare.at(row, col) * shape(col), col));
+            let (sum, weight) = terms.fold((0.0, 1e-9), |(sum, weight), (term, col)| {
+                (sum + term * (excess.at(row, col) - stripes.at(row, col)), weight + term * term)
+            });
+            (sum / weight, weight)
+        };
+        let fits: Vec<(f64, f64)> = (0..excess.rows).map(fit_row).collect();
+        let variance = stripe_variance(&fits, noise);
+        let sizes = Vec::from_iter(fits.iter().map(|(size, weight)| {
+            if variance > 0.0 { size * variance / (variance + (noise + variance) / weight) } else { 0.0 }
+        }));
+        stripes = Grid::from_fn(excess.rows, excess.cols, |row, col| stripes.at(row, col) + sizes[row] * shape(col));
+    }
+    stripes
+}
+
+/// The variance of the rows' sizes beyond their noise. Second differences leave out lines of text.
+fn stripe_variance(fits: &[(f64, f64)], noise: f64) -> f64 {
+    let triples = || fits.windows(3).filter(|rows| rows.iter().all(|(_, weight)| *weight >= 2.0));
+    let bends = Vec::from_iter(triples().map(|rows| rows[0].0 - 2.0 * rows[1].0 + rows[2].0));
+    let expected = stats::mean(triples().map(|rows| noise * (1.0 / rows[0].1 + 4.0 / rows[1].1 + 1.0 / rows[2].1)));
+    let margin = 1.0 + 2.0 / (bends.len() as f64).sqrt();
+    ((robust_variance(&bends) - margin * expected) / 6.0).max(0.0)
+}

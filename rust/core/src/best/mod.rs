@@ -1,0 +1,140 @@
+//! The best picture that a cube supports, and whether there is anything in it.
+//!
+//! Signal and noise are both estimated from the cube. The stages are: one picture of the light
+//! (`light`), made level (`flatten`), judged (`crate::verdict`) and, if it holds writing, cleaned (`restore`).
+
+mod bins;
+mod filter;
+mod flatten;
+mod levels;
+mod light;
+mod restore;
+
+use crate::error::{BadInput, require};
+use crate::grid::{Blur, Grid, flag};
+use crate::noise::{Variance, white_noise};
+use crate::normalise::normalise;
+use crate::spectra::{Sample, Spectra};
+use crate::stats::{self, flatness};
+use crate::verdict::{self, Finding, Sheet};
+
+/// A finer step than this belongs to an instrument with another spot, and counts as unknown.
+const FINEST_STEP_MM: f64 = 0.15;
+/// Up to this step the spot blurs the signal enough to part it from the noise.
+const FINE_STEP_MM: f64 = 1.3;
+/// The least noise that is believed, as a share of the light.
+const NOISE_FLOOR: f64 = 1e-6;
+
+pub struct Scan<'a, T> {
+    /// The pixels that were measured and did not saturate.
+    pub spectra: Spectra<'a, T>,
+    pub rows: usize,
+    pub cols: usize,
+    pub saturated: &'a [bool],
+    pub step_mm: Option<f64>,
+    /// The spot's standard deviation.
+    pub spot_mm: f64,
+}
+
+/// The scale of a scan. An unknown step is taken as 1 mm wherever the data cannot say better.
+#[derive(Clone, Copy)]
+pub struct Geometry {
+    pub pixels_per_mm: f64,
+    pub step_known: bool,
+    /// The spot's standard deviation.
+    pub spot_mm: f64,
+}
+
+impl Geometry {
+    /// Whether a picture's finest detail is sure to be noise.
+    pub fn oversampled(&self) -> bool {
+        self.step_known && self.pixels_per_mm * FINE_STEP_MM >= 1.0
+    }
+}
+
+pub struct Estimate {
+    /// Ink coverage from 0 to 1. It is flat unless something was found.
+    pub image: Vec<f64>,
+    /// The level picture before any smoothing, normalised as the paper's.
+    pub linear: Vec<f64>,
+    pub band_weights: Vec<f64>,
+    pub finding: Finding,
+    /// An upper bound on the chance of so much contrast in a scan of bare paper.
+    pub p_value: f64,
+    /// The light through bare paper over the noise of one pixel.
+    pub signal_to_noise: f64,
+    /// How many unsaturated pixels were left out as holes or their halo.
+    pub hole_pixels: usize,
+}
+
+pub fn estimate<T: Sample>(scan: &Scan<T>) -> Result<Estimate, BadInput> {
+    let geometry = check(scan)?;
+    let light::Light { picture, mask, band_weights, spectral_noise } = light::measure(scan, &geometry);
+    let hole_pixels = scan.spectra.count() - mask.sum() as usize;
+    let (picture, mask) = without_glitches(picture, mask, &geometry);
+    let noise = pixel_noise(&picture, &mask, spectral_noise, &geometry);
+    let flat = flatten::flatten(&picture, &mask, noise.value, &geometry);
+    let unit = flat.level.max(noise.value.sqrt()).max(f64::MIN_POSITIVE);
+    let relative = Variance { value: (noise.value.sqrt() / unit).max(NOISE_FLOOR).powi(2), ..noise };
+    // The noise is the same everywhere, which the tests need; the picture needs ink to be.
+    let sheet = Sheet { darkness: flat.excess.map(|excess| -excess / unit), mask, noise: relative, geometry };
+    let darkness = flat.excess.zip(&flat.paper, |excess, paper| -excess / paper.max(0.3 * unit).max(noise.value.sqrt()));
+    let verdict = verdict::judge(&sheet);
+    let image = match verdict.finding {
+        Finding::Writing => restore::restore(&darkness, &sheet.mask, relative.value, &geometry),
+        _ => verdict.structure,
+    };
+    Ok(Estimate {
+        image: image.values,
+        linear: normalise(&darkness.zip(&sheet.mask, |dark, used| if used > 0.0 { -dark } else { f64::NAN }).values),
+        band_weights,
+        finding: verdict.finding,
+        p_value: verdict.p_value,
+        signal_to_noise: flat.level.max(0.0) / unit / relative.value.sqrt(),
+        hole_pixels,
+    })
+}
+
+fn check<T: Sample>(scan: &Scan<T>) -> Result<Geometry, BadInput> {
+    let pixels = scan.rows * scan.cols;
+    let fits = scan.saturated.len() == pixels && scan.spectra.pixels().iter().all(|&pixel| pixel < pixels);
+    require(fits, "The cube and its masks differ in size.")?;
+    let positive = |length: f64| length > 0.0 && length.is_finite();
+    require(scan.step_mm.is_none_or(positive) && positive(scan.spot_mm), "The step and spot must be above zero.")?;
+    let step_mm = scan.step_mm.filter(|&step| step >= FINEST_STEP_MM);
+    // Beyond a few spots apart, points are independent whatever the step.
+    let pixels_per_mm = 1.0 / step_mm.unwrap_or(1.0).min(10.0);
+    Ok(Geometry { pixels_per_mm, step_known: step_mm.is_some(), spot_mm: scan.spot_mm })
+}
+
+/// Replace single readings that no sample could give: darker than black, or sharper than the spot.
+fn without_glitches(picture: Grid, mask: Grid, geometry: &Geometry) -> (Grid, Grid) {
+    let (paper, deviation) = (picture.quantile(&mask, 0.9).max(0.0), white_noise(&picture, &mask).value.sqrt());
+    let sharpest = paper * if geometry.oversampled() { 0.5 } else { 3.0 } + 6.0 * deviation;
+    let sound = Grid::from_fn(mask.rows, mask.cols, |row, col| {
+        let pixel = row * mask.cols + col;
+        let mut others = mask.neighbours(pixel).filter(|&other| mask.values[other] > 0.0).peekable();
+        let apart = |other: usize| (picture.values[pixel] - picture.values[other]).abs() > sharpest;
+        mask.values[pixel] * flag(sharpest == 0.0 || others.peek().is_none() || !others.all(apart))
+    });
+    if sound == mask {
+        return (picture, mask);
+    }
+    let around = Blur::round(&sound, 0.7).apply(&picture);
+    let repaired = picture.times(&sound).zip(&around.times(&mask.minus(&sound)), |kept, filled| kept + filled);
+    (repaired, mask)
+}
+
+/// The noise of one pixel. Where fine detail may be signal, the spectra and the histogram also bound it.
+fn pixel_noise(picture: &Grid, mask: &Grid, spectral: Option<f64>, geometry: &Geometry) -> Variance {
+    let spatial = white_noise(picture, mask);
+    if geometry.oversampled() {
+        return spatial;
+    }
+    let values = Vec::from_iter(picture.centred(mask).within(mask));
+    let (kurtosis, score) = flatness(&values);
+    // Two equal levels with variance v lower the fourth cumulant by 2 v².
+    let two_levels = || stats::mean(values.iter().map(|value| value * value)) * (1.0 - ((3.0 - kurtosis) / 2.0).sqrt());
+    let bound = spectral.or_else(|| (score > 3.5).then(two_levels));
+    Variance { value: spatial.value.min(bound.unwrap_or(f64::INFINITY)).max(0.0), ..spatial }
+}
