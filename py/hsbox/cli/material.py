@@ -160,7 +160,8 @@ def _fit(
     protect_inputs(
         filter(None, [reference, *(path for _, path in stacks)]), [out, *(out / file for file in OUTPUT_FILES)]
     )
-    fitted = fit_material([(mm, _light(path)) for mm, path in stacks], reference and _light(reference), layer_mm)
+    white = None if reference is None else _light(reference)
+    fitted = fit_material([(mm, _light(path)) for mm, path in stacks], white, layer_mm)
     summary = write_material(fitted, out, name)
     text = f"{'SIMULATED. ' * fitted.simulated}{describe_material(summary)}\nReport: {out / 'report.html'}"
     show(summary, text, as_json)

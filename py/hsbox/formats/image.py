@@ -28,6 +28,7 @@ class Picture:
     simulated: bool = False
     by_hsbox: bool = False
     ink_is_dark: bool = False  # true of other programs' image files; in arrays and tables, ink is 1
+    content_found: bool | None = None  # the verdict of the extraction that made it
 
 
 def read_image(path: Path | str) -> NDArray[np.float64]:
@@ -56,7 +57,10 @@ def read_picture(path: Path | str) -> Picture:
     else:
         raise InputError(f"The ending of {path} names no picture format.", "Give an .npy, CSV, PNG, JPEG or TIFF file.")
     ours, simulated = VERSION_NAME in variables, bool(variables.number("simulated"))
-    return Picture(values, variables.number("step_mm"), simulated, ours, ink_is_dark=ending != ".npy" and not ours)
+    found, ink_is_dark = variables.number("content_found"), ending != ".npy" and not ours
+    return Picture(
+        values, variables.number("step_mm"), simulated, ours, ink_is_dark, None if found is None else found > 0
+    )
 
 
 def _open_photo(path: Path) -> Variables:
@@ -69,7 +73,7 @@ def _open_photo(path: Path) -> Variables:
         if not image.mode.startswith(("I", "F")):
             see_through = image.has_transparency_data
             image = image.convert("RGBA" if see_through else "L")
-        names = (VERSION_NAME, "step_mm", "simulated")
+        names = (VERSION_NAME, "step_mm", "simulated", "content_found")
         facts = {name: held(float(image.info[name])) for name in names if name in image.info}
         return Variables(path, facts | {"array": held(np.atleast_3d(np.asarray(image)))})
 
@@ -98,7 +102,7 @@ def _grey(path: Path, channels: NDArray[Any]) -> NDArray[np.float64]:
     _check_pixels(path, channels.shape)
     white = 1.0 if channels.dtype.kind in "bf" else float(min(np.iinfo(channels.dtype).max, 65535))
     if channels.shape[2] not in (3, 4):
-        return np.divide(_plane(path, channels), white, dtype=np.float64)
+        return _plane(path, channels).astype(np.float64) / white
     grey: NDArray[np.float64] = np.einsum("rcb,b->rc", channels[..., :3], _LUMA / white)
     return grey if channels.shape[2] == 3 else 1 - (1 - grey) * (channels[..., 3] / white)
 

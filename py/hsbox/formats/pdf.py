@@ -7,15 +7,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from reportlab import rl_config
 from reportlab.lib.units import mm
 from reportlab.lib.utils import ImageReader
-from reportlab.pdfgen.canvas import FILL_NON_ZERO, Canvas
+from reportlab.pdfgen.canvas import Canvas
 
 from hsbox.errors import InputError
 from hsbox.files import replacing
 
 PAPERS_MM = {"a4": (210.0, 297.0), "letter": (215.9, 279.4)}
 MARK_GAP_MM, MARK_LENGTH_MM = 3.0, 5.0
+
+rl_config.useA85 = 0  # its ASCII encoding of bitmaps is slow, and makes them larger
 
 Box = tuple[float, float, float, float]  # x, y, width, height
 
@@ -45,7 +48,7 @@ class Pdf:
         self.canvas.saveState()
         if any(colour):
             self.canvas.setFillColorRGB(*colour)
-        self.canvas.drawPath(shape, stroke=0, fill=1, fillMode=FILL_NON_ZERO)
+        self.canvas.drawPath(shape, stroke=0, fill=1, fillMode=1)  # non-zero winding
         self.canvas.restoreState()
 
     def line(self, x0: float, y0: float, x1: float, y1: float, width: float = 0.15) -> None:

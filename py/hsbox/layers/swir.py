@@ -1,6 +1,6 @@
 """A picture from one frame of a SWIR camera, whose lamp never lights the sample evenly."""
 
-import dataclasses
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,12 +35,11 @@ def extract_frame(frame: NDArray[Any], method: str = "best", step_mm: float | No
         raise InputError("The frame has empty or infinite pixels.", "Fill them in, or leave them out with --crop.")
     light = np.asarray(frame, np.float64)
     cleaned = _without_stuck_pixels(light)
-    even = extract(Cube((cleaned / lighting(cleaned))[..., None], step_mm=step_mm), "best")
-    if method == "best":
-        return even
-    values = homogenise(light) if method == "paper" else light
-    result = extract(Cube(values[..., None], step_mm=step_mm), method)
-    return dataclasses.replace(result, verdict=even.verdict, signal_to_noise=even.signal_to_noise)
+    # With a step, extraction would try to undo the blur of the scanner's spot, which a camera does not have.
+    result = even = extract(Cube((cleaned / lighting(cleaned))[..., None]), "best")
+    if method != "best":
+        result = extract(Cube((homogenise(light) if method == "paper" else light)[..., None]), method)
+    return replace(result, verdict=even.verdict, signal_to_noise=even.signal_to_noise, step_mm=step_mm, notes=())
 
 
 def homogenise(frame: Floats) -> Floats:

@@ -36,7 +36,14 @@ def write_extraction(extraction: Extraction, folder: Path, facts: Facts) -> dict
     headline = extraction.verdict.headline.rstrip(".")
     stored = {"simulated": simulated, "content_found": extraction.content_found, "verdict": headline}
     write_array(folder / "image.npy", extraction.image, stored | ({"step_mm": step_mm} if step_mm else {}))
-    save_png(folder / "image.png", plain(extraction.image), simulated=simulated, step_mm=step_mm, note=headline)
+    save_png(
+        folder / "image.png",
+        plain(extraction.image),
+        simulated=simulated,
+        step_mm=step_mm,
+        note=headline,
+        content_found=extraction.content_found,
+    )
     usable = extraction.measured & ~extraction.saturated
     shown = np.where(usable, extraction.image, np.nan)
     note = extraction.verdict.reason + ("" if usable.all() else " Grey points are saturated or were not scanned.")

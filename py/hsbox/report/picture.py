@@ -48,13 +48,20 @@ def picture(
 
 
 def save_png(
-    path: Path, image: Image.Image, *, simulated: bool = False, step_mm: float | None = None, note: str = ""
+    path: Path,
+    image: Image.Image,
+    *,
+    simulated: bool = False,
+    step_mm: float | None = None,
+    note: str = "",
+    content_found: bool | None = None,
 ) -> None:
     """Write a PNG whose text fields say what it is, for `read_picture` and for image viewers."""
     fields = {
         VERSION_NAME: VERSION,
         "simulated": int(simulated),
         "step_mm": step_mm,
+        "content_found": None if content_found is None else int(content_found),
         "Description": ("SIMULATED. " * simulated + note).strip() or None,
     }
     info = PngInfo()

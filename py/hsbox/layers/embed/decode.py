@@ -1,7 +1,7 @@
 """Reading a QR code in a scanned picture."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ def decode_view(view: Image.Image, exact: bool = False) -> str | None:
 
     found = zxingcpp.read_barcodes(
         view,
-        formats=zxingcpp.BarcodeFormat.QRCode,
+        formats=cast(Any, zxingcpp.BarcodeFormat.QRCode),  # the stubs list only sets of formats
         try_downscale=False,
         text_mode=zxingcpp.TextMode.Plain,
         binarizer=zxingcpp.Binarizer.FixedThreshold,

@@ -61,7 +61,7 @@ def _rasterise(path: Path) -> InkPages:
             pages = np.stack([_render(page, x, y, width, height) for page in document])
         finally:
             document.close()
-    return InkPages(1 - pages / np.float32(255), (width, height))
+    return InkPages(np.divide(255 - pages, 255, dtype=np.float32), (width, height))
 
 
 def _region(path: Path, keywords: str) -> list[float]:

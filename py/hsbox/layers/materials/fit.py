@@ -113,7 +113,7 @@ def fit_material(
     x, values, errors = np.array(thicknesses), *map(np.array, zip(*measured, strict=True))
     least = np.array([np.nan if one.clearest is None else one.values[one.clearest] for one in measured])
     simulated = any(light.simulated for light in lights) or (reference is not None and reference.simulated)
-    common = {"layer_mm": layer_mm, "simulated": simulated}
+    common: dict[str, Any] = {"layer_mm": layer_mm, "simulated": simulated}
     tested = _at_least_two(least >= MIN_ABSORBANCE, least)
     f_values = _f_test(x[tested], values[tested], errors[tested])
     if np.isnan(f_values).all():
