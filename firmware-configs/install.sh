@@ -108,7 +108,7 @@ install_program() {
     refuse_during_job
     # Picamera2 breaks under any numpy but the system's.
     local numpy
-    numpy=$(/usr/bin/python3 -c 'import numpy; print(numpy.__version__)' 2>/dev/null || echo "the system's")
+    numpy=$(/usr/bin/python3 -c 'import numpy; print(numpy.__version__)' 2>/dev/null || echo SYSTEM_VERSION)
     run $VENV/bin/pip install --quiet --prefer-binary "$wheel" "numpy==$numpy"
     run $VENV/bin/pip install --quiet --force-reinstall --no-deps "$wheel" # the version number may be the same
     run ln -sf $VENV/bin/hsbox /usr/local/bin/hsbox

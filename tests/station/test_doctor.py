@@ -53,6 +53,16 @@ def test_each_problem_comes_with_its_fix(home, tmp_path, monkeypatch):
         assert (found_level, fix in detail) == (level, True), detail
 
 
+def test_with_the_service_installed_it_is_the_service_that_needs_access(home, tmp_path, monkeypatch):
+    (tmp_path / "ttyUSB0").touch(0o600)
+    Home(home).update_config({"plotter": {"port": str(tmp_path / "ttyUSB0")}})
+    monkeypatch.setattr(doctor, "SERVICE_HOME", home)
+    monkeypatch.setattr(doctor, "SHIPPED_MODELS", home)
+    findings = doctor.examine(Home(home))
+    assert "closed to the group dialout" in levels(findings, "plotter")[0][1]
+    assert "systemctl start hsbox" in levels(findings, "station")[0][1]
+
+
 @pytest.mark.parametrize("text", ["[plotter]\nspeed = 3", "port = "])
 def test_a_bad_config_hides_no_other_check(home, monkeypatch, text):
     monkeypatch.setattr(doctor, "SHIPPED_MODELS", home)

@@ -111,6 +111,12 @@ def test_a_full_disk_a_bad_read_back_and_a_stop_leave_nothing(run, tmp_path, mon
     assert not list(tmp_path.iterdir())
 
 
+def test_a_driver_that_empties_a_folder_as_it_renames_it_is_caught(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "rename", lambda _, target: target.mkdir())
+    with pytest.raises(StorageError, match="lost its files"):
+        export_to_folder([run], tmp_path)
+
+
 def test_a_run_is_not_exported_into_itself(run):
     with pytest.raises(InputError, match="inside"):
         export_to_folder([run], run.path / "copy")

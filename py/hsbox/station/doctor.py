@@ -45,9 +45,9 @@ def examine(home: Home) -> list[Finding]:
     checks = {
         "station": _station(home),
         "disk": _disk(home),
-        "devices": _devices(config),
+        "devices": _devices(home, config),
         "serial port": _port_grabbers(),
-        "button": _button(config),
+        "button": _button(home, config),
         "usb stick": _stick(),
         "models": _models(),
         "power": _power(),
@@ -86,31 +86,41 @@ def _disk(home: Home) -> Iterator[Finding]:
         yield Finding("disk", "ok", room)
 
 
-def _devices(config: Config) -> Iterator[Finding]:
-    """A box may be built for one way of seeing only, so a missing device is no more than a warning."""
-    for device in attached_devices(config):
+def _devices(home: Home, config: Config) -> Iterator[Finding]:
+    """A box may be built for one way of seeing only: missing devices are a problem only if neither way works."""
+    devices = attached_devices(config)
+    found = {device.name for device in devices if device.found}
+    usable = "camera" in found or {"plotter", "spectrometer"} <= found
+    for device in devices:
         if not device.found:
-            yield Finding(device.name, "warning", device.detail)
-        elif obstacle := _obstacle(device):
+            yield Finding(device.name, "warning" if usable else "problem", device.detail)
+        elif obstacle := _obstacle(home, device):
             yield Finding(device.name, "problem", obstacle)
         else:
             yield Finding(device.name, "ok", device.detail)
 
 
-def _obstacle(device: Device) -> str | None:
+def _obstacle(home: Home, device: Device) -> str | None:
     if device.name != "camera":
         group = "dialout" if device.name == "plotter" else "plugdev"
-        return _no_access([Path(node) for node in device.detail.split(", ")], group)
+        return _no_access(home, [Path(node) for node in device.detail.split(", ")], group)
     if importlib.util.find_spec("picamera2") is None:
         return f"Picamera2 is missing: {_INSTALL}, which takes it from apt."
-    return _no_access(list(Path("/dev").glob("media[0-9]*")), "video")
+    return _no_access(home, list(Path("/dev").glob("media[0-9]*")), "video")
 
 
-def _no_access(nodes: list[Path], group: str) -> str | None:
-    closed = next((node for node in nodes if node.exists() and not os.access(node, os.R_OK | os.W_OK)), None)
-    if closed is None:
-        return None
-    return f"You may not open {closed}. Run `sudo adduser $USER {group}` and log in again; if that fails, {_INSTALL}."
+def _no_access(home: Home, nodes: list[Path], group: str) -> str | None:
+    """Whoever runs the station must be able to open the nodes. The service does so as a member of `group`."""
+    for node in filter(Path.exists, nodes):
+        if home.root == SERVICE_HOME:
+            if node.stat().st_mode & 0o060 != 0o060 or node.group() != group:
+                return f"The service may not open {node}, which is closed to the group {group}: {_INSTALL} and replug."
+        elif not os.access(node, os.R_OK | os.W_OK):
+            return (
+                f"You may not open {node}. Run `sudo adduser $USER {group}` and log in again; "
+                "if that fails, copy firmware-configs/udev/60-hsbox.rules to /etc/udev/rules.d/."
+            )
+    return None
 
 
 def _port_grabbers() -> Iterator[Finding]:
@@ -124,7 +134,7 @@ def _port_grabbers() -> Iterator[Finding]:
             yield Finding("serial port", "warning", f"{name} is running and can seize USB serial ports. {fix}")
 
 
-def _button(config: Config) -> Iterator[Finding]:
+def _button(home: Home, config: Config) -> Iterator[Finding]:
     pins, chips = config.button, gpio_chips()
     if pins.pin == pins.led_pin:
         yield Finding("button", "problem", "The button and the LED share a pin. Change button.pin or button.led_pin.")
@@ -132,7 +142,7 @@ def _button(config: Config) -> Iterator[Finding]:
         yield Finding("button", "ok", "this computer has no GPIO pins")
     elif importlib.util.find_spec("lgpio") is None:
         yield Finding("button", "warning", f"lgpio is missing, so the button and the LED are off. On a Pi, {_INSTALL}.")
-    elif obstacle := _no_access(chips, "gpio"):
+    elif obstacle := _no_access(home, chips, "gpio"):
         yield Finding("button", "warning", obstacle)
     else:
         yield Finding("button", "ok", f"GPIO {pins.pin}, LED on GPIO {pins.led_pin}")

@@ -53,6 +53,8 @@ def copy_run(run: Run, folder: Path, job: Job, largest_file: int | None = None) 
         _fill(workspace / name, record, files, job, f"Copying run {name}")
         (workspace / name).rename(target)
     sync(folder)
+    if not all((target / place).is_file() for place in (*files, RECORD_FILE)):
+        raise StorageError(f"{target} lost its files when it was given its name.", "Use another disk or stick.")
     return target, False
 
 
@@ -111,7 +113,7 @@ def _check_room(folder: Path, files: dict[Path, Path], largest_file: int | None)
     # Each file wastes part of a cluster; the folder, the record and the checksums take some too.
     needed = sum(sizes.values()) + (len(sizes) + 4) * space.f_frsize
     free = space.f_bavail * space.f_frsize
-    if needed > free:
+    if space.f_blocks and needed > free:  # some FUSE drivers report no size at all
         raise StorageError(
             f"The run needs {needed / 1e6:.1f} MB, but {folder} has only {free / 1e6:.1f} MB free.",
             "Make room, or use another disk.",

@@ -18,9 +18,9 @@ from hsbox.station.rig import Rig
 def run(request: Request, job: Job, rig: Rig) -> dict[str, Any]:
     """Returns `findings`, and a `transcript` of lines: seconds, direction (> is to the device) and data."""
     probes: dict[str, Callable[[Job, Rig, list[str]], Iterator[Finding]]] = {
-        "plotter": _plotter,
-        "spectrometer": _spectrometer,
         "camera": _camera,
+        "plotter": _plotter,
+        "spectrometer": _spectrometer,  # last, as its traffic goes on until the rig is released
     }
     findings: list[Finding] = []
     transcript: list[str] = []
