@@ -12,7 +12,7 @@ from hsbox.files import to_json
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 
 
-class Pair(click.ParamType):
+class Pair(click.ParamType[tuple[float, float]]):
     """Two finite numbers with one of `separators` between them, such as 78x18 or 10,5."""
 
     def __init__(self, name: str, separators: str, example: str, above: float = -math.inf) -> None:

@@ -66,7 +66,7 @@ class _Work:
             live=self.job.live,
             question=question,
             result=self.result,
-            failure=self.error and Failure.of(self.error),
+            failure=Failure.of(self.error) if self.error else None,
         )
 
     def _state(self, asking: bool) -> JobState:

@@ -71,5 +71,5 @@ def _sample(simulation: Simulation, size_mm: Place, ink: NDArray[Any] | None) ->
     printed = read_sample(Path(simulation.image))
     misalignment_mm = _MISALIGNMENT_MM if len(printed.pages) > 1 else 0.0
     return pages_sample(
-        printed.pages, printed.size_mm or size_mm, misalignment_mm=misalignment_mm, seed=simulation.seed, **stack
+        list(printed.pages), printed.size_mm or size_mm, misalignment_mm=misalignment_mm, seed=simulation.seed, **stack
     )

@@ -83,6 +83,8 @@ class Recording:
     With `levels_only`, each spectrum shrinks to one brightness, which is all that a running scan needs.
     """
 
+    settings: ScanSettings
+
     def __init__(self, run: Run, *, levels_only: bool = False) -> None:
         self.run = run
         self._levels_only = levels_only

@@ -163,10 +163,10 @@ def _report(run: Run, head: Head, seconds: float) -> dict[str, Any]:
 
 
 def _describe_devices(stage: Stage, spectrometer: Spectrometer) -> dict[str, Any]:
-    facts, identity = stage.plotter.facts, spectrometer.identity
+    facts = stage.plotter.facts
     return {
         "plotter": {"firmware": facts.firmware, "homes": facts.can_home, "settings": facts.settings},
-        "spectrometer": {"serial": identity.serial, "model": identity.model, "firmware": identity.firmware},
+        "spectrometer": msgspec.to_builtins(spectrometer.identity),
     }
 
 
@@ -190,6 +190,6 @@ def _require_resumable(run: Run, settings: ScanSettings, rig: Rig, add_pass: boo
 
 def _require_same_spectrometer(run: Run, spectrometer: Spectrometer) -> None:
     """Each unit has its own wavelengths and response."""
-    serial = run.record.devices.get("spectrometer", {}).get("serial", spectrometer.identity.serial)
-    if serial != spectrometer.identity.serial:
+    serial = run.record.devices.get("spectrometer", {}).get("serial")
+    if spectrometer.identity is not None and serial not in (None, spectrometer.identity.serial):
         raise InputError(f"Run {run.path.name} was made with spectrometer {serial}.", "Connect that unit.")
