@@ -10,7 +10,11 @@ def test_any_drop_size_covers_the_same_share_of_film(drop_px):
     amounts = mask.print_amounts((200, 160), 7, np.random.default_rng(0), drop_px=drop_px)
     per_layer = 1 - np.exp(-0.01 * np.pi * 2**2)
     assert amounts.sum(-1).mean() == pytest.approx(38 * per_layer, rel=0.05)
-    assert amounts[0].sum(-1).mean() == pytest.approx(38 * per_layer, rel=0.25)
+
+
+def test_the_edges_get_as_much_ink_as_the_middle():
+    amounts = mask.print_amounts((2, 8000), 1, np.random.default_rng(0), drop_px=8)
+    assert amounts.mean() == pytest.approx(4.49, rel=0.05)
 
 
 def test_stacked_drops_multiply():

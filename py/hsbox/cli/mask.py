@@ -107,7 +107,8 @@ def print_(
 ) -> None:
     """Write the mask as a PDF at true size, a page for each pass through the printer.
 
-    The default is an ordinary printer's cyan, magenta and yellow. For refilled cartridges, give --inks or name each --ink.
+    The default is an ordinary printer's cyan, magenta and yellow. For refilled cartridges, give --inks, or
+    name each --ink.
 
     Example: hsbox mask print --inks design/inks.csv --out mask.pdf
     """

@@ -46,10 +46,10 @@ def _unpack(file: tifffile.TiffFile, page: Any) -> NDArray[np.uint16]:
     stored_width = page.tilewidth or width
     if stored_width < width or bits not in (10, 12, 14):
         raise ValueError(f"{bits}-bit samples in tiles {stored_width} wide are not supported")
-    data = b"".join(
-        segment or b""
-        for segment, _ in file.filehandle.read_segments(page.dataoffsets, page.databytecounts, sort=False)
-    )
+    data = bytearray()
+    for offset, length in zip(page.dataoffsets, page.databytecounts, strict=True):
+        file.filehandle.seek(offset)
+        data += file.filehandle.read(length)
     row_bytes = -(-stored_width * bits // 8)
     rows = np.frombuffer(data, np.uint8, height * row_bytes).reshape(height, row_bytes)
     first_byte, skipped = np.divmod(np.arange(width, dtype=np.uint32) * bits, 8)

@@ -1,14 +1,14 @@
 """Linear frames on disk: .npy, 16-bit PNG or TIFF, and DNG."""
 
-import struct
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hsbox.errors import HsboxError, InputError
+from hsbox.errors import InputError
 from hsbox.formats.numpy_files import read_npy
+from hsbox.formats.variables import reading
 from hsbox.physics.frame import CameraMode, Frame
 
 FRAME_ENDINGS = (".npy", ".png", ".tif", ".tiff", ".dng")
@@ -28,14 +28,10 @@ def read_frame(path: Path) -> Frame:
         raise InputError(f"There is no file {path}.", "Check the path.")
     if ending not in FRAME_ENDINGS:
         raise InputError(f"{path} is not a kind of file that holds a linear frame.", _USE_RAW)
-    try:
+    with reading(path):
         if ending == ".npy":
             return array_frame(read_npy(path), str(path))
         return _read_png(path) if ending == ".png" else _read_tiff(path)
-    except HsboxError:
-        raise
-    except (OSError, ValueError, SyntaxError, IndexError, struct.error) as error:
-        raise InputError(f"Cannot read {path}: {error}.", "Check that the file is whole, or save it again.") from error
 
 
 def array_frame(array: NDArray[Any], name: str = "The frame") -> Frame:
@@ -74,6 +70,8 @@ def _read_tiff(path: Path) -> Frame:
         if (page := dng.find_raw_page(file)) is not None:
             _check_shape(path, page.shape)
             return dng.read_raw_page(path, file, page)
+        if path.suffix.lower() == ".dng":
+            raise InputError(f"{path} holds no raw image with one value a pixel.", _USE_RAW)
         _check_shape(path, file.series[0].shape)
         if file.pages.first.compression == tifffile.COMPRESSION.LZW:
             from PIL import Image  # tifffile has no LZW decoder of its own

@@ -15,7 +15,7 @@ from hsbox.formats.blocks import release
 from hsbox.physics.mask import Floats
 
 SEARCH_PX = 8
-TOLERANCE_PX = 0.25
+TOLERANCE_PX = 0.15
 _PATCH = 24
 _PATCHES_A_SIDE = 10
 _MARGIN = SEARCH_PX + 2  # even, so that every patch starts on the same Bayer colour
@@ -184,7 +184,7 @@ def _patch_shifts(
 
     def terms(down: int, right: int) -> NDArray[np.float64]:
         moved = _shifted(film, found[0] + down, found[1] + right) * filters
-        return (moved.reshape(-1, bands) @ basis.astype(np.float32)).reshape(count, _PATCH**2, -1).astype(np.float64)
+        return np.array(moved.reshape(-1, bands) @ basis.astype(np.float32), np.float64).reshape(count, _PATCH**2, -1)
 
     target = (seen * usable).reshape(count, -1, 1).astype(np.float64) / np.abs(seen).max()
     here = terms(0, 0)
@@ -206,5 +206,5 @@ def _least_squares(
     transposed = design.transpose(0, 2, 1)
     normal = transposed @ design
     normal += np.eye(normal.shape[1]) * (1e-6 * normal + 1e-20)
-    inverse = np.linalg.inv(normal)
+    inverse = np.asarray(np.linalg.inv(normal), np.float64)
     return inverse @ (transposed @ target), inverse

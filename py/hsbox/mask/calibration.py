@@ -132,7 +132,7 @@ class CalibrationStore:
                 ("virtual rig", "real camera") if calibration.cube.simulated else ("real camera", "virtual rig")
             )
             raise SafetyError(
-                f"{calibration.path} is a calibration of the {made_on}, so it would give a wrong cube on the {other}.",
-                f"Run `hsbox mask calibrate{' --sim' if self.simulated else ''}`, or choose another with --calibration.",
+                f"{calibration.path} is a calibration of the {made_on}, so it is no use on the {other}.",
+                f"Run `hsbox mask calibrate{' --sim' if self.simulated else ''}`, or give another --calibration.",
             )
         return calibration

@@ -24,7 +24,7 @@ _LEAST_CONTRAST = 0.1  # in absorbance: an ink that is greyer than this only cos
 def tikhonov(transmittances: Floats, readings: Floats, alpha: float = TIKHONOV_ALPHA) -> NDArray[np.float64]:
     """Eq. 5: the spectrum s that minimises |y - C s|² + alpha |s|², with one row of C for each reading in y."""
     rows = transmittances.astype(np.float64)
-    return np.linalg.solve(rows.T @ rows + alpha * np.eye(rows.shape[1]), rows.T @ readings)
+    return np.linalg.solve(rows.T @ rows + alpha * np.eye(rows.shape[1]), rows.T @ readings).astype(np.float64)
 
 
 def rank(transmittances: Floats) -> NDArray[np.intp]:
@@ -37,6 +37,7 @@ def rank(transmittances: Floats) -> NDArray[np.intp]:
 def choose_inks(absorbance: Floats, count: int | None = None) -> list[int]:
     """The `count` inks whose transmittances are least correlated, in either sense, by a greedy search from each ink.
 
+    Dull inks correlate with nothing and tell little, so a long table is first cut to its most vivid third.
     Without a count, as many as there are, up to the seven of the paper's prototype.
     """
     coloured = np.flatnonzero(np.ptp(absorbance, axis=1) >= _LEAST_CONTRAST)
@@ -46,6 +47,8 @@ def choose_inks(absorbance: Floats, count: int | None = None) -> list[int]:
             f"Only {len(coloured)} of the {len(absorbance)} inks have a clear colour, and {count} are wanted.",
             "Lower --count, or add inks to the table.",
         )
+    vividness = np.ptp(10.0 ** -absorbance[coloured], axis=1)
+    coloured = coloured[np.argsort(-vividness)[: max(3 * count, len(coloured) // 3)]]
     likeness = np.abs(correlations(absorbance[coloured]))
     starts = np.arange(len(coloured))
     chosen, nearest, worst = [starts], likeness + 2 * np.eye(len(starts)), np.zeros(len(starts))

@@ -1,10 +1,7 @@
 """The focus aid: how large and how sharp the mask's drops are, from a frame of something plain and white.
 
-Randomly placed discs have the autocorrelation of one disc, and blur rounds off its tip. The drop size and blur are
-those of the model that fits best. Lag zero is left out, because noise adds to it alone.
+Randomly placed discs have the autocorrelation of one disc, which falls to half at 0.404 of its diameter.
 """
-
-import functools
 
 import msgspec
 import numpy as np
@@ -14,30 +11,31 @@ from hsbox.physics.frame import Frame
 from hsbox.physics.sensor import MONO
 
 GOOD_DROP_PX = (3.0, 8.0)
-GOOD_BLUR_SHARE = 0.25  # of a drop's diameter
+LEAST_SHARPNESS = 0.3
 _WINDOW_PX = 384
-_REACH_PX = 18
-_DROPS_PX = np.geomspace(1.5, 24, 70)
-_BLURS_PX = np.concatenate([np.arange(0, 2, 0.1), np.arange(2, 6.1, 0.25)])
+_REACH_PX = 20
+_HALF_WIDTH = 0.404
 _LEAST_CONTRAST = 0.03
 
 
 class Focus(msgspec.Struct, frozen=True):
-    """`sharpness` is the share of the mask's contrast that survives the blur, from 0 to 1. `blur_px` is a sigma."""
+    """`sharpness` is the contrast between pixels two apart, from 0 to 1, and peaks at best focus.
+
+    `drop_px` is a drop's diameter as the sensor sees it, so blur makes it larger.
+    """
 
     sharpness: float
     drop_px: float
-    blur_px: float
 
     @property
     def advice(self) -> str:
-        if self.blur_px > GOOD_BLUR_SHARE * self.drop_px:
-            return "Blurred: focus the relay lens on the mask."
+        if self.sharpness < LEAST_SHARPNESS:
+            return "Blurred: focus the relay lens until the sharpness peaks."
         if self.drop_px < GOOD_DROP_PX[0]:
             return "Drops look small: magnify more, or use a finer camera mode."
         if self.drop_px > GOOD_DROP_PX[1]:
-            return "Drops look large: magnify less, or use a binned camera mode."
-        return "Good."
+            return "Drops look large: if this is the best focus, magnify less."
+        return "Good, if the sharpness is at its peak."
 
 
 def measure_focus(frame: Frame) -> Focus | None:
@@ -46,15 +44,13 @@ def measure_focus(frame: Frame) -> Focus | None:
     window = frame.values[top : top + _WINDOW_PX, left : left + _WINDOW_PX].astype(np.float64)
     if min(window.shape) < 3 * _REACH_PX:
         return None
-    radii, measured = _autocorrelation(window, frame.mode.pattern)
-    if measured[0] < _LEAST_CONTRAST**2:
+    radii, shared = _autocorrelation(window, frame.mode.pattern)
+    shared -= shared[radii > 0.8 * _REACH_PX].mean()  # what reaches that far is uneven light
+    if shared[1] < max(_LEAST_CONTRAST**2, 0.05 * shared[0]):  # noise adds to lag zero alone
         return None
-    models, kept = _models(tuple(radii))
-    # A free offset takes up uneven light.
-    centred, target = models - models.mean(axis=-1, keepdims=True), measured - measured.mean()
-    fit = centred @ target / np.linalg.norm(centred, axis=-1)
-    drop, blur = np.unravel_index(fit.argmax(), fit.shape)
-    return Focus(round(float(kept[drop, blur]), 2), round(float(_DROPS_PX[drop]), 1), round(float(_BLURS_PX[blur]), 2))
+    half_width = np.interp(-shared[0] / 2, -np.minimum.accumulate(shared), radii)
+    sharpness = np.sqrt(np.clip(2 * (shared[0] - np.interp(2, radii, shared)), 0, 1))
+    return Focus(round(float(sharpness), 3), round(float(half_width) / _HALF_WIDTH, 1))
 
 
 def _autocorrelation(
@@ -69,17 +65,6 @@ def _autocorrelation(
         np.fft.irfft2(np.abs(np.fft.rfft2(each)) ** 2, window.shape)[down, across] for each in (relative, used)
     )
     distance = np.hypot(down, across)
-    kept = (pairs > 0.25 * pairs.max()) & (distance > 0) & (distance <= _REACH_PX)
+    kept = (pairs > 0.25 * pairs.max()) & (distance <= _REACH_PX)
     radii, groups = np.unique(distance[kept], return_inverse=True)
     return radii, np.bincount(groups, sums[kept] / pairs[kept]) / np.bincount(groups)
-
-
-@functools.cache
-def _models(radii: tuple[float, ...]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """For each drop size and blur: the autocorrelation at `radii`, and the share of contrast that is kept."""
-    from scipy.special import j0, j1
-
-    frequency = np.linspace(0.005, 6, 500)
-    disc = (j1(frequency * _DROPS_PX[:, None] / 2) / frequency) ** 2 * frequency
-    power = disc[:, None] * np.exp(-((frequency * _BLURS_PX[:, None]) ** 2))
-    return power @ j0(np.outer(frequency, radii)), np.sqrt(power.sum(axis=-1) / disc.sum(axis=-1, keepdims=True))

@@ -44,7 +44,7 @@ def calibrate_live(
     frames: int,
     restart: bool = False,
 ) -> Calibration:
-    """Take darks and then each light, carrying on from an unfinished calibration unless `restart`, and store the result.
+    """Take darks and then each light, and store the result. Steps saved earlier are kept unless `restart`.
 
     The first light is taken again on resuming and at the end, to prove that the mask stayed put.
     """

@@ -2,8 +2,7 @@
 
 1. The print is even on the large scale, so a smooth trend in one LED's frame is uneven light. The part that all
    LEDs share is the lenses' vignetting and is kept.
-2. An LED's brightest pixels are nearly clear film. How nearly is read off a simulated print with the same
-   statistics, and that gives the LED's power.
+2. The pixels that lack an ink give each LED's level at clear film, and so its power (see `led_power`).
 3. A pixel's ink amounts follow from the logarithms of its transmittances, and give 10^-(amounts x absorbances).
 4. Blur mixes light from different stacks of ink, which no amounts can imitate. What they leave unexplained is
    spread over the bands by a linear map, fitted to simulated prints with blur, noise and inexact curves.
@@ -20,6 +19,7 @@ from numpy.typing import NDArray
 
 from hsbox.errors import InputError
 from hsbox.formats.blocks import release
+from hsbox.mask.led_power import DARKEST, Print, clear_levels, stack_layers, with_noise
 from hsbox.physics import mask
 from hsbox.physics.frame import thumbnail
 from hsbox.physics.light import Light, led_spectra
@@ -28,19 +28,8 @@ from hsbox.physics.sensor import BAYER_PATTERNS, MONO
 
 MIN_SIDE_PX = 64
 _SITES = tuple(np.s_[row::2, column::2] for row in (0, 1) for column in (0, 1))
-_QUANTILES = (0.1, 0.5, 0.98)
 _SAMPLE_PIXELS = 250_000
-_DARKEST = 0.01  # transmittances are cut off here before the logarithm, which would amplify noise
 _NOISE = 0.008  # at clear film, in the colour that sees an LED best
-
-
-@dataclass(frozen=True)
-class _Print:
-    """A simulated print: layers of drops, blur, and a drop's strength over that of the given absorbances."""
-
-    layers: int
-    blur_px: float
-    strength: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +44,7 @@ class _Inversion:
     @staticmethod
     def logarithms(passed: Floats) -> Floats:
         logs = np.ones((len(passed), passed.shape[1] + 1), np.float32)
-        np.log(np.maximum(passed, _DARKEST), out=logs[:, 1:])
+        np.log(np.maximum(passed, DARKEST), out=logs[:, 1:])
         return logs
 
     def stacked(self, passed: Floats) -> tuple[Floats, Floats]:
@@ -84,25 +73,23 @@ class LedFit:
         peaks, widths = np.array([(led.peak_nm, led.width_nm) for led in leds], np.float32).T
         spectra = led_spectra(peaks, widths)
         self._trends = np.stack([_trend(frame, led) for frame, led in zip(frames, leds, strict=True)])
-        means, quantiles = map(np.array, zip(*map(self._statistics, frames, self._trends), strict=True))
+        even = np.stack(list(map(self._even_sample, frames, self._trends)), axis=-1)
+        means = np.array([np.nanmean(even[pixels], axis=(0, 1)) for pixels in _SITES]).T  # (LEDs, sites)
         self.pattern = MONO if len(sensor) == 1 else pattern or _find_pattern(means, spectra, sensor)
         curves = np.maximum(sensor[[0] * 4 if self.pattern == MONO else list(map("RGB".index, self.pattern))], 1e-4)
         weights = spectra[None] * curves[:, None]  # (sites, LEDs, bands)
         expected = weights.sum(axis=2).T
         weights /= weights.sum(axis=2, keepdims=True)
-        best_sites = means.argmax(axis=1)
-        like, clear = _match_print(inks, weights[best_sites, np.arange(len(leds))].T, quantiles)
+        noise = _NOISE / np.sqrt(np.maximum(means / means.max(axis=1, keepdims=True), 1e-4))
+        best = int(noise.max(axis=0).argmin())  # the colour that sees all LEDs best: green, on a Bayer sensor
+        readings = even[_SITES[best]].reshape(-1, len(leds))
+        clear, like = clear_levels(readings[~np.isnan(readings).any(axis=1)], inks, weights[best].T, noise[:, best])
         film, amounts = _simulated_pixels(inks, like)
         # Colours differ a little in which side of an LED they see, and so in how dark the film looks on average.
-        darkening = (weights @ film.mean(axis=0)).T
-        relative = np.maximum(means / darkening, 1e-4 * (means / darkening).max(axis=1, keepdims=True))
-        relative /= relative[np.arange(len(leds)), best_sites, None]
-        self._clear = (relative * clear[:, None]).astype(np.float32)  # (LEDs, sites)
+        relative = np.maximum(means, 1e-4 * means.max(axis=1, keepdims=True)) / (weights @ film.mean(axis=0)).T
+        self._clear = (relative / relative[:, best, None] * clear[:, None]).astype(np.float32)  # (LEDs, sites)
         self._curves = _corrected_curves(curves, self._clear, expected, peaks)
-        self._inversions = [
-            _fit_inversion(inks, weights[site].T, film, amounts, _NOISE / np.sqrt(relative[:, site]))
-            for site in range(4)
-        ]
+        self._inversions = [_fit_inversion(inks, weights[site].T, film, amounts, noise[:, site]) for site in range(4)]
 
     def response(self, rows: Floats, first_row: int) -> Floats:
         """Φ for a strip of the frames, given as (rows, columns, LEDs). `first_row` is even."""
@@ -122,13 +109,12 @@ class LedFit:
         brightness: Floats = np.exp((down[rows][::step] @ trend @ across[::step].T).astype(np.float32))
         return brightness
 
-    def _statistics(self, frame: NDArray[Any], trend: NDArray[np.float64]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """With the light made even: each Bayer colour's mean, and the quantiles of the brightest colour."""
+    def _even_sample(self, frame: NDArray[Any], trend: NDArray[np.float64]) -> Floats:
+        """Some of a frame's pixels, as if the light were even."""
         step = int(np.sqrt(frame.size / _SAMPLE_PIXELS)) | 1  # odd, so the sample keeps the Bayer order
-        even = frame[::step, ::step] / self._brightness(trend, step=step)
+        even: Floats = frame[::step, ::step] / self._brightness(trend, step=step)
         release(frame)
-        means = np.array([np.nanmean(even[pixels]) for pixels in _SITES])
-        return means, np.nanquantile(even[_SITES[means.argmax()]], _QUANTILES)
+        return even
 
 
 def _check(shape: tuple[int, ...], sensor: Floats, pattern: str | None) -> None:
@@ -171,35 +157,12 @@ def _find_pattern(means: NDArray[Any], spectra: Floats, sensor: Floats) -> str:
     return min(BAYER_PATTERNS, key=misfit)
 
 
-def _match_print(inks: Floats, leds: Floats, quantiles: NDArray[Any]) -> tuple[_Print, NDArray[Any]]:
-    """The simulated print whose quantiles are most like these (LEDs, quantiles), and each LED's level at clear film."""
-    rng = np.random.default_rng(0)
-    trials = []
-    for layers in (20, 38, 60):
-        amounts = _amounts((192, 192), len(inks), layers, rng)
-        for strength in (0.6, 1.0, 1.6):
-            passed = mask.transmittance(amounts, strength * inks) @ leds
-            for blur_px in (0.0, 0.5, 0.75, 1.0, 1.4):
-                sample = np.sort(mask.blur(passed, blur_px)[::2, ::2].reshape(-1, leds.shape[1]).T)
-                simulated = sample[:, (np.array(_QUANTILES) * sample.shape[1]).astype(int)]
-                misfit = ((simulated / simulated[:, -1:] - quantiles / quantiles[:, -1:]) ** 2).sum()
-                trials.append((misfit, _Print(layers, blur_px, strength), quantiles[:, -1] / simulated[:, -1]))
-    return min(trials, key=lambda trial: trial[0])[1:]
-
-
-def _amounts(shape: tuple[int, int], ink_count: int, layers: int, rng: np.random.Generator) -> Floats:
-    """As much ink as `layers` of the paper's, shared equally between the inks."""
-    rounds = max(round(layers / ink_count), 1)
-    density = mask.PAPER_DENSITY * layers / (rounds * ink_count)
-    return mask.print_amounts(shape, ink_count, rng, layers=rounds * ink_count, density=density)
-
-
-def _simulated_pixels(inks: Floats, like: _Print) -> tuple[Floats, Floats]:
+def _simulated_pixels(inks: Floats, like: Print) -> tuple[Floats, Floats]:
     """Blurred transmittances, and ink amounts, of prints whose inks are a little unlike the given ones."""
     rng = np.random.default_rng(0)
     films, amounts = [], []
     for shift_nm, _ in itertools.product((1.0, 4.0), range(8)):
-        drops = _amounts((48, 48), len(inks), like.layers, rng) * np.float32(like.strength)
+        drops = like.amounts(stack_layers(48, len(inks), rng))
         shifted = [np.interp(WAVELENGTHS_NM + rng.normal(0, shift_nm), WAVELENGTHS_NM, ink) for ink in inks]
         film = mask.transmittance(drops, np.array(shifted, np.float32), like.blur_px) * np.float32(
             rng.uniform(0.95, 1.05)
@@ -218,8 +181,7 @@ def _corrected_curves(curves: Floats, clear: Floats, expected: NDArray[Any], pea
 
 
 def _fit_inversion(inks: Floats, leds: Floats, film: Floats, amounts: Floats, noise: NDArray[Any]) -> _Inversion:
-    passed = film @ leds
-    passed += (noise * np.sqrt(passed) * np.random.default_rng(0).standard_normal(passed.shape)).astype(np.float32)
+    passed = with_noise(film @ leds, noise)
     to_amounts = _regress(_Inversion.logarithms(passed), amounts)
     stacked, inputs = _Inversion(inks, leds, to_amounts, np.zeros(0, np.float32)).stacked(passed)
     return _Inversion(inks, leds, to_amounts, _regress(inputs, film - stacked))

@@ -27,12 +27,12 @@ _LEFT_MM, _MASK_TOP_MM, _LIST_TOP_MM = 20.0, 82.0, 190.0
 _INSTRUCTIONS = (
     "Use inkjet transparency film, coated side towards the head. Print one page at a time, at 100 %, in colour, at the "
     "best quality, with colour management and enhancement off.",
-    "Let the film dry for ten minutes, then feed the same sheet again, the same way round, for the next page. Passes need "
-    "not line up: the dots are random.",
+    "Let the film dry for ten minutes, then feed the same sheet again, the same way round, for the next page. "
+    "Passes need not line up: the dots are random.",
     "Each pass adds a line to the list below, which names the ink that must be in each cartridge. After changing an "
     "ink, print solid colour on paper until the old one is gone.",
-    "Cut at the marks and mount the mask flat, ink towards the relay lens. Keep the swatches: their transmittance is "
-    "the ink table for `hsbox mask calibrate`. Then run `hsbox mask focus`.",
+    "Cut at the marks and mount the mask flat, ink towards the relay lens. Keep the swatches: the "
+    "LED calibration needs their transmittance. Then run: hsbox mask focus",
 )
 
 
@@ -113,7 +113,7 @@ def write_mask_pdf(
 
 
 def _front_matter(pdf: Pdf, size_mm: tuple[float, float], drop_um: float, passes: int) -> None:
-    title = f"hsbox mask: {size_mm[0]:g} x {size_mm[1]:g} mm, {drop_um:g} \N{MICRO SIGN}m drops, {passes} passes on one sheet"
+    title = f"hsbox mask: {size_mm[0]:g} x {size_mm[1]:g} mm, {drop_um:g} \N{MICRO SIGN}m drops, {passes} passes"
     pdf.text(_LEFT_MM, 22, title, 13, bold=True)
     y = 31.0
     for number, instruction in enumerate(_INSTRUCTIONS, 1):

@@ -72,7 +72,7 @@ def fit_response(
                 release(frame)
             unusable[span] = np.isnan(rows).any(axis=-1)
             rows[unusable[span]] = 0
-            response = fit.response(rows, first) if fit else np.maximum(rows / sheets.source_power, 0)
+            response = fit.response(rows, first) if fit else np.maximum(rows / np.asarray(sheets.source_power), 0)
             response[unusable[span]] = 0
             yield span, response
 

@@ -81,7 +81,7 @@ def _dark_level(
 
 
 def verify(shot: Shot, calibration: Calibration, *, must_see_mask: bool) -> Alignment:
-    """Raise unless the mask is where it was calibrated. A frame too dark to tell passes only without `must_see_mask`."""
+    """Raise unless the mask is where it was calibrated. A frame too dark to tell fails if `must_see_mask`."""
     found = check_alignment(shot.values, shot.unusable, calibration.cube.values)
     if found.verdict == "moved" and found.shift_px is not None:
         right, down = found.shift_px

@@ -79,7 +79,7 @@ def read_sensor(path: Path) -> Floats:
         raise InputError(f"{path} has {len(curves)} curves, but no r, g and b.", "Name those, or give one mono curve.")
     if curves.max(axis=1).min() <= 0:
         raise InputError(f"A curve in {path} is zero everywhere.", "Give the sensor's relative sensitivity.")
-    return (np.maximum(curves, 0) / curves.max()).astype(np.float32)
+    return np.array(np.maximum(curves, 0) / curves.max(), np.float32)
 
 
 def read_power(path: Path) -> Floats:
@@ -166,4 +166,5 @@ def _on_bands(path: Path, name: str, wavelengths: NDArray[Any], curve: NDArray[A
     ):
         span = f"runs from {wavelengths[0]:g} to {wavelengths[-1]:g}" if known.any() else "is empty"
         raise InputError(f"{path}: {name!r} {span}.", "Give wavelengths in nm that cover 400 to 700.")
-    return np.interp(WAVELENGTHS_NM, wavelengths, np.bincount(groups, curve[known]) / np.bincount(groups))
+    means = np.bincount(groups, curve[known]) / np.bincount(groups)
+    return np.array(np.interp(WAVELENGTHS_NM, wavelengths, means))

@@ -40,7 +40,7 @@ def cmy_inks() -> Floats:
     cyan = 0.50 * bell(615, 42) + 0.30 * bell(690, 38) + 0.15 * bell(385, 30)
     magenta = 0.50 * bell(548, 28) + 0.24 * bell(500, 32) + 0.13 * bell(410, 42)
     yellow = 0.50 * bell(435, 36) + 0.14 * bell(385, 25)
-    return (np.stack([cyan, magenta, yellow]) + 0.01).astype(np.float32)
+    return np.array([cyan, magenta, yellow], np.float32) + np.float32(0.01)
 
 
 def equal_cover_density(drop_px: float) -> float:

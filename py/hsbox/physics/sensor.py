@@ -41,7 +41,7 @@ def apply_sensor(transmittance: Floats, curves: Floats, pattern: str) -> Floats:
     `pattern` is `MONO`, with one curve, or one of `BAYER_PATTERNS`, with red, green and blue curves.
     """
     if pattern == MONO:
-        return transmittance * curves[0]
+        return transmittance * curves[:1]
     response = np.empty_like(transmittance)
     for site, colour in enumerate(pattern):
         pixels = np.s_[site // 2 :: 2, site % 2 :: 2]
@@ -55,5 +55,4 @@ def add_noise(frame: Floats, rng: np.random.Generator, *, full_well: float = np.
     `full_well` is the electrons at full scale; `read_sigma` is a fraction of full scale (the paper's is 5/255).
     """
     sigma = np.sqrt(np.maximum(frame, 0) / np.float32(full_well) + np.float32(read_sigma**2))
-    noisy: Floats = frame + sigma * rng.standard_normal(frame.shape, np.float32)
-    return noisy
+    return np.asarray(frame + sigma * rng.standard_normal(frame.shape, np.float32), np.float32)

@@ -84,7 +84,7 @@ def write_photo(photo: Photo, folder: Path, title: str, facts: Mapping[str, obje
             simulated=simulated,
             note="White: left out of the fit.",
         )
-    result = describe_check(photo.calibration, photo.alignment) | {
+    result: dict[str, Any] = describe_check(photo.calibration, photo.alignment) | {
         "format_version": RESULT_VERSION,
         "shape": [*photo.unusable.shape, len(WAVELENGTHS_NM)],
         "method": photo.method,

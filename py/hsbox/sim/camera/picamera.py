@@ -125,8 +125,10 @@ class VirtualPicamera2:
         """One raw buffer, (rows, stride), with rubbish in the padding."""
         raw = self._configuration["raw"]
         window = self.bench.window(raw["size"])
-        level = (self.bench.signal(raw["size"]) * FULL_SCALES_PER_S + self._dark_per_s[window]) * exposure_s
-        level = add_noise(level, self._rng, full_well=FULL_WELL, read_sigma=READ_NOISE / FULL_WELL)
+        level: NDArray[Any] = (
+            self.bench.signal(raw["size"]) * FULL_SCALES_PER_S + self._dark_per_s[window]
+        ) * exposure_s
+        level = add_noise(level.astype(np.float32), self._rng, full_well=FULL_WELL, read_sigma=READ_NOISE / FULL_WELL)
         level += self._offset[window] + BLACK_16_BIT / 2**16
         counts = np.clip(np.rint(level * 2**self.bit_depth), 0, 2**self.bit_depth - 1).astype("<u2")
         rows = self._encode(counts, raw["format"])

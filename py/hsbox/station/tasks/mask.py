@@ -86,7 +86,7 @@ def _readings(frame: Frame) -> dict[str, Any]:
     }
     if focus is None:
         advice = "No mask shows: aim at a lit white card, and focus the relay lens."
-        return readings | {"sharpness": None, "drop_px": None, "blur_px": None, "advice": advice}
+        return readings | {"sharpness": None, "drop_px": None, "advice": advice}
     return readings | msgspec.structs.asdict(focus) | {"advice": focus.advice}
 
 
@@ -96,8 +96,11 @@ def _calibrate(request: CalibrateRequest, job: Job, rig: Rig) -> Calibration:
     mode = camera.start(request.mode)
     info = CalibrationInfo(route=request.route, mode=mode, frame_kind="raw", simulated=rig.simulated, assumed=assumed)
 
-    def arrange(light: Light, instruction: str) -> object:
-        return job.ask(instruction) if bench is None else bench.show(light)
+    def arrange(light: Light, instruction: str) -> None:
+        if bench is None:
+            job.ask(instruction)
+        else:
+            bench.show(light)
 
     return calibrate_live(
         camera, info, sheets, _store(rig), job, arrange, frames=request.frames, restart=request.restart
