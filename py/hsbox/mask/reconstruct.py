@@ -1,6 +1,5 @@
 """From one coded frame and its calibration to a 31-band cube, a strip at a time."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +11,7 @@ from hsbox.errors import InputError
 from hsbox.formats.blocks import release
 from hsbox.mask.reconstruct_linear import linear_tile
 from hsbox.mask.reconstruct_model import ModelSolver
-from hsbox.mask.reconstruct_tiles import ALIGNMENT, blend_strips, spans
+from hsbox.mask.reconstruct_tiles import ALIGNMENT, blend_strips, side_by_side, spans
 from hsbox.mask.reconstruct_units import Units, measure_units, sample_patches
 from hsbox.physics.cube import Cube
 from hsbox.physics.mask import WAVELENGTHS_NM, Floats
@@ -82,15 +81,8 @@ def reconstruct_strips(
     solver = _solver(method, model, calibration)
     units = shot.units()
     down, across = spans(shot.frame.shape[0]), spans(shot.frame.shape[1])
-    counter = itertools.count(1)
-
-    def solve(rows: slice, columns: slice) -> Floats:
-        cube = _solve_tile(solver, *shot.tile(rows, columns), units)
-        if progress is not None:
-            progress(next(counter), len(down) * len(across))
-        return cube
-
-    return blend_strips(down, across, len(WAVELENGTHS_NM), solve)
+    tiles = side_by_side(lambda *where: _solve_tile(solver, *shot.tile(*where), units), down, across)
+    return blend_strips(tiles, down, across, len(WAVELENGTHS_NM), progress)
 
 
 def check_calibration(calibration: Cube) -> None:
@@ -153,6 +145,7 @@ def _leave_out(frame: Floats, response: Floats, saturated: NDArray[np.bool_]) ->
 
 def _solve_tile(solver: Solver, frame: Floats, response: Floats, units: Units) -> Floats:
     rows, columns = frame.shape
+    units = units.with_room_for(frame)
     frame /= units.gain * units.brightness
     response /= units.gain
     if rows % ALIGNMENT or columns % ALIGNMENT:

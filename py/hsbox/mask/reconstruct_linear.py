@@ -8,11 +8,11 @@ from hsbox.physics.mask import WAVELENGTHS_NM, Floats, bell, blur
 
 _BLOCK = 4
 _TERMS = 8
-_SMOOTH_NM = 45.0
+_SMOOTH_NM = 60.0
 _WINDOW_BLOCKS = 1.0
 _COLOUR_VARIANCE = 0.1**2
-_TEXTURE_VARIANCE = 0.03**2  # what one spectrum for a whole window leaves unexplained
-_DETAIL_PX = 0.8
+_TEXTURE_VARIANCE = 0.09**2  # what one spectrum for a whole window leaves unexplained
+_DETAIL_PX = 1.0
 
 
 @functools.cache

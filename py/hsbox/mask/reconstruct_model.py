@@ -8,7 +8,6 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from hsbox.errors import InputError
@@ -29,7 +28,7 @@ class ModelSolver:
     """A model that has been checked against a calibration, and turns tiles into cubes."""
 
     def __init__(self, model: str | Path, response: NDArray[Any]) -> None:
-        self._session = open_model(model)
+        self._session = open_model(model, threads=1)  # whole tiles run side by side instead
         self._inputs = [each.name for each in self._session.get_inputs()]
         facts = self._session.get_modelmeta().custom_metadata_map
         if not facts.get(FORMAT_KEY, "").isdecimal():

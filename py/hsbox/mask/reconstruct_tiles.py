@@ -1,15 +1,20 @@
 """Cutting a frame into overlapping tiles, and fading them together into strips of finished rows."""
 
+import itertools
 import math
+import os
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from hsbox.physics.mask import Floats
 
-TILE = 288
-OVERLAP = 32
+_MAX_WORKERS = 4  # each needs about 100 MB
+TILE = 272
+OVERLAP = 16
 ALIGNMENT = 16  # tiles start on multiples of this, so that all share one Bayer phase and one pooling grid
 
 
@@ -38,18 +43,37 @@ def spans(length: int, tile: int = TILE) -> list[Span]:
     return result
 
 
+def side_by_side(solve: Callable[[slice, slice], Floats], down: list[Span], across: list[Span]) -> Iterator[Floats]:
+    """Solve the tiles on up to four cores, and yield them in reading order. Few are held at a time."""
+    workers = min(_MAX_WORKERS, os.cpu_count() or 1)
+    with ThreadPoolExecutor(workers) as pool:
+        pending: deque[Future[Floats]] = deque()
+        for rows, columns in itertools.product(down, across):
+            pending.append(pool.submit(solve, rows.pixels, columns.pixels))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
 def blend_strips(
-    down: list[Span], across: list[Span], bands: int, solve: Callable[[slice, slice], Floats]
+    tiles: Iterator[Floats],
+    down: list[Span],
+    across: list[Span],
+    bands: int,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Iterator[tuple[int, Floats]]:
-    """Yield (first row, finished rows) from top to bottom. `solve(rows, columns)` gives a tile that may be changed."""
+    """Yield (first row, finished rows) from top to bottom, given tiles in reading order, which are changed."""
     carried = np.zeros((0, across[-1].pixels.stop, bands), np.float32)
     for index, (rows, row_share) in enumerate(down):
         strip = np.zeros((len(row_share), *carried.shape[1:]), np.float32)
         strip[: len(carried)] = carried
-        for columns, column_share in across:
-            tile = solve(rows, columns)
+        for number, (columns, column_share) in enumerate(across, index * len(across) + 1):
+            tile = next(tiles)
             tile *= np.outer(row_share, column_share)[..., None]
             strip[:, columns] += tile
+            if progress is not None:
+                progress(number, len(down) * len(across))
         finished = len(strip) if index == len(down) - 1 else len(strip) - OVERLAP
         carried = strip[finished:].copy()
         yield rows.start, strip[:finished]

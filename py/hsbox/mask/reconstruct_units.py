@@ -1,6 +1,6 @@
 """What one frame says of its own exposure and noise, so that the models always see the same units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from hsbox.physics.mask import Floats
 
 LEVEL = 0.2  # the root mean square brightness at which a scene is handed to a model
 _COLOUR_SENSOR = 0.1  # red and blue sites' mean wavelengths differ by more than this share of the range
+_BRIGHTEST_TILE, _NOISIEST_TILE = 0.6, 0.25
+_BLACK = 1e-20
 _PATCH = 8
 _MAX_PATCHES = 48  # along each side
 _SPECTRAL_TERMS = 6
@@ -36,9 +38,20 @@ class Units:
     shot_variance: float
     flip: tuple[slice, slice]
 
+    def with_room_for(self, frame: Floats) -> "Units":
+        """The same shot in larger units, if this tile is brighter or noisier than any that a model has met."""
+        root_mean_square = float(np.sqrt(np.square(frame, dtype=np.float64).mean())) / (self.gain * self.brightness)
+        factor = max(1.0, root_mean_square / _BRIGHTEST_TILE, self.read_variance**0.5 / _NOISIEST_TILE)
+        return replace(
+            self,
+            brightness=self.brightness * factor,
+            read_variance=self.read_variance / factor**2,
+            shot_variance=self.shot_variance / factor,
+        )
+
 
 def sample_patches(picture: NDArray[Any]) -> Floats:
-    """Small squares with even corners, spread over a picture that may be memory-mapped: (patches, rows, columns, ...)."""
+    """Small squares from all over a picture, which may be mapped: (patches, rows, columns, ...). Corners are even."""
     height, width = (min(_PATCH, length) for length in picture.shape[:2])
     tops, lefts = (
         np.linspace(0, length - size, min(_MAX_PATCHES, length // size)).astype(int) // 2 * 2
@@ -57,7 +70,7 @@ def measure_units(frames: Floats, responses: Floats) -> Units:
     frames, responses = frames.astype(np.float64) / gain, responses / np.float32(gain)
     seen = responses.sum((1, 2, 3))
     means = frames.sum((1, 2)) / np.maximum(seen, 0.05 * seen.mean())
-    brightness = float(np.sqrt(np.mean(means**2))) / LEVEL or 1.0
+    brightness = max(float(np.sqrt(np.mean(means**2))) / LEVEL, _BLACK)
     return Units(gain, brightness, *_noise((frames / brightness).astype(np.float32), responses), red_first(responses))
 
 

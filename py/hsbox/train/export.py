@@ -56,7 +56,9 @@ def load_onnx_weights(model: nn.Module, path: Path) -> None:
         for node in graph.node:
             if node.op_type == "Identity" and node.input[0] in stored:
                 stored[node.output[0]] = stored[node.input[0]]
-        model.load_state_dict({name: stored[name] for name in model.state_dict()})
+        # Counters, such as a batch norm's, play no part in inference and are not in the file.
+        weights = model.state_dict()
+        model.load_state_dict(weights | {name: stored[name] for name in weights if weights[name].is_floating_point()})
     except (DecodeError, KeyError, RuntimeError) as error:
         raise InputError(
             f"{path} does not hold the weights of this network.", "Give a model written by the same training command."

@@ -6,6 +6,7 @@ Normal equations are summed over blocks of 8 x 8 pixels: (batch, blocks, ...).
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
@@ -14,9 +15,8 @@ BLOCK_CELLS = 4
 
 def to_cells(picture: Tensor) -> Tensor:
     """(batch, channels, rows, columns) as cells."""
-    batch, channels, rows, columns = picture.shape
-    split = picture.reshape(batch, channels, rows // 2, 2, columns // 2, 2)
-    return split.permute(0, 1, 3, 5, 2, 4).reshape(batch, channels, 4, rows // 2, columns // 2)
+    sites = [picture[:, :, down::2, across::2] for down in (0, 1) for across in (0, 1)]
+    return torch.stack(sites, 2)
 
 
 def from_cells(cells: Tensor) -> Tensor:
@@ -51,11 +51,9 @@ def to_grid(listed: Tensor, like: Tensor) -> Tensor:
 
 def smooth(grid: Tensor) -> Tensor:
     """A 3 x 3 binomial mean, with zeros outside."""
-    padded = functional.pad(grid, (1, 1, 1, 1))
-    padded = padded[..., 1:, :] + padded[..., :-1, :]
-    padded = padded[..., 1:, :] + padded[..., :-1, :]
-    padded = padded[..., 1:] + padded[..., :-1]
-    return (padded[..., 1:] + padded[..., :-1]) / 16
+    taps = torch.tensor([[1.0, 2, 1], [2, 4, 2], [1, 2, 1]]).to(grid) / 16
+    channels = int(grid.shape[1])
+    return functional.conv2d(grid, taps.expand(channels, 1, 3, 3), padding=1, groups=channels)
 
 
 def smooth_within(grid: Tensor) -> Tensor:
@@ -63,30 +61,43 @@ def smooth_within(grid: Tensor) -> Tensor:
     return smooth(grid) / smooth(torch.ones_like(grid[:1, :1]))
 
 
+def mix(first: Tensor, second: Tensor, share: Tensor) -> Tensor:
+    """`torch.lerp`, which ONNX would work out twice."""
+    return first + share * (second - first)
+
+
 def pack(symmetric: Tensor, size: int) -> Tensor:
     """The upper triangles of (batch, blocks, size, size), which halves the cost of pooling them."""
     rows, columns = np.triu_indices(size)
-    return symmetric.flatten(2)[:, :, torch.tensor(rows * size + columns)]
+    return _picked(symmetric.flatten(2), rows * size + columns)
 
 
 def unpack(packed: Tensor, size: int) -> Tensor:
     """The inverse of `pack`, with each matrix flattened."""
     places = np.zeros((size, size), np.int64)
     places[np.triu_indices(size)] = np.arange(size * (size + 1) // 2)
-    return packed[:, :, torch.tensor(np.maximum(places, places.T).ravel())]
+    return _picked(packed, np.maximum(places, places.T).ravel())
 
 
-def solve(matrix: Tensor, right: Tensor, size: int) -> Tensor:
+def _picked(listed: Tensor, channels: NDArray[np.int64]) -> Tensor:
+    """Copying whole rows is much quicker than copying single numbers."""
+    rows = listed.flatten(0, 1).T.index_select(0, torch.tensor(channels, device=listed.device))
+    return rows.T.reshape(listed.shape[0], -1, len(channels))
+
+
+def solve(matrix: Tensor, right: Tensor, size: int, sides: int = 1) -> Tensor:
     """Solve positive definite systems, (batch, blocks, size, size), for (batch, blocks, size, sides)."""
     if not torch.jit.is_tracing():  # type: ignore[attr-defined,no-untyped-call,unused-ignore]
         solution: Tensor = torch.linalg.solve_ex(matrix, right).result
         return solution
     # ONNX has no solver. Gauss-Jordan needs no pivoting here, and with the blocks last every step is one long vector.
-    work = torch.cat([matrix, right], -1).permute(0, 2, 3, 1)
-    for _ in range(size):
-        row = work[:, :1, 1:] / work[:, :1, :1]
-        work = torch.cat([work[:, 1:, 1:] - work[:, 1:, :1] * row, row], 1)
-    return work.permute(0, 3, 1, 2)
+    work = torch.cat([matrix, right], -1).flatten(0, 1).flatten(1).T.reshape(size, size + sides, -1)
+    for left in reversed(range(sides, size + sides)):
+        column, rest = work.split([1, left], 1)
+        (pivot, below), (row, others) = column.split([1, size - 1]), rest.split([1, size - 1])
+        row = row / pivot
+        work = torch.cat([others - below * row, row])
+    return work.flatten(0, 1).T.reshape(right.shape)
 
 
 def spread(coarse: Tensor, logits: Tensor) -> Tensor:

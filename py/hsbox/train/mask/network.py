@@ -15,6 +15,7 @@ from hsbox.train.mask.algebra import (
     BLOCK_CELLS,
     from_blocks,
     from_cells,
+    mix,
     pack,
     smooth,
     smooth_within,
@@ -30,7 +31,7 @@ from hsbox.train.mask.algebra import (
 BANDS = len(WAVELENGTHS_NM)
 COEFFICIENTS = 16
 _SHARP = 4  # coefficients that vary within a cell in their own right
-_WIDTHS = (32, 48, 64, 80)  # channels at 1/2, 1/4, 1/8 and 1/16 of the frame's size
+_WIDTHS = (32, 40, 64, 80)  # channels at 1/2, 1/4, 1/8 and 1/16 of the frame's size
 _REACH_BLOCKS = (3.0, 10.0, 6.0)  # for each stage, how far pooling reaches before training
 _LIKENESS = 12  # dimensions in which blocks are compared
 _PRIOR_TERMS = 24
@@ -68,9 +69,9 @@ def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, gain: float
 
 
 class _Residual(nn.Module):
-    def __init__(self, width: int, second_size: int = 3) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.first, self.second = _conv(width, width, gain=1.4), _conv(width, width, second_size, gain=0.3)
+        self.first, self.second = _conv(width, width, gain=1.4), _conv(width, width, 1, gain=0.3)
 
     def forward(self, features: Tensor) -> Tensor:
         refined: Tensor = features + self.second(self.first(features).relu_())
@@ -141,14 +142,14 @@ class _Stage(nn.Module):
         super().__init__()
         half, quarter, eighth, sixteenth = _WIDTHS
         self.enter = _conv(9 * _SHARP + 2 * COEFFICIENTS + 17, half, 1)
-        self.encode_half = _Residual(half, 1)
+        self.encode_half = _Residual(half)
         self.weigh = _conv(half, 4, 1, gain=0.1)
-        self.encode_quarter = nn.Sequential(_conv(half, quarter, 2, 2), _Residual(quarter, 1))
-        self.to_eighth, self.encode_eighth = _conv(quarter, eighth, 2, 2), _Residual(eighth, 1)
+        self.encode_quarter = nn.Sequential(_conv(half, quarter, 2, 2), _Residual(quarter))
+        self.to_eighth, self.encode_eighth = _conv(quarter, eighth, 2, 2), _Residual(eighth)
         self.colour_in = _conv(COEFFICIENTS, eighth, 1, gain=0.5)
-        self.wide = nn.Sequential(_conv(eighth, sixteenth, 2, 2), _Residual(sixteenth, 1), _conv(sixteenth, eighth, 1))
+        self.wide = nn.Sequential(_conv(eighth, sixteenth, 2, 2), _Residual(sixteenth), _conv(sixteenth, eighth, 1))
         self.fit = _PooledFit(eighth, reach_blocks)
-        self.decode_eighth = nn.Sequential(_Residual(eighth), _Residual(eighth, 1))
+        self.decode_eighth = nn.Sequential(_Residual(eighth), _Residual(eighth))
         self.colour_out = _conv(eighth, 4 * COEFFICIENTS, 1, gain=0.01)
         self.to_quarter, self.decode_quarter = _conv(eighth, quarter, 1, gain=0.5), _Residual(quarter)
         self.to_half = _conv(quarter, half, 1, gain=0.5)
@@ -198,9 +199,9 @@ class _Stage(nn.Module):
             spread(torch.cat([recolour, block_colour], 1), 3 * logits + _nearness(logits)).squeeze(2).chunk(2, 1)
         )
         offset = functional.interpolate(glare, scale_factor=float(BLOCK_CELLS), mode="bilinear")
-        smoothed = torch.lerp(mean, smooth_within(mean), (3 * blur - 0.5).sigmoid())
+        smoothed = mix(mean, smooth_within(mean), (3 * blur - 0.5).sigmoid())
         level = smoothed[:, :1].clamp(min=0) + _DARK
-        colour = torch.lerp((smoothed / level).clamp(-3, 3), nearby, (3 * bleach - 1).sigmoid()) + recolour * (1 + fade)
+        colour = mix((smoothed / level).clamp(-3, 3), nearby, (3 * bleach - 1).sigmoid()) + recolour * (1 + fade)
         cell = colour * level + (soft * step + 0.02 * offset) * scale.view(-1, 1, 1)
         kept = (1 - 3 * flatten).sigmoid()
         coefficients = torch.addcmul((cell - kept * mean).unsqueeze(2), kept.unsqueeze(2), coefficients)
@@ -299,7 +300,7 @@ class MaskNetwork(nn.Module):
             brightness = brightness_under((response * colour).sum(1, keepdim=True))
 
         gram = pooled(blocks @ blocks.transpose(2, 3)) / (4 * BLOCK_CELLS**2)
-        inverse = solve(gram + (0.003 * gram[..., :1, :1] + 1e-5) * identity, identity.expand_as(gram), COEFFICIENTS)
+        inverse = solve(gram + (0.003 * gram[..., :1, :1] + 1e-5) * identity, identity.expand_as(gram), COEFFICIENTS, COEFFICIENTS)
         noisiness = (((inverse @ gram) * inverse).sum(3, keepdim=True) + 0.01).sqrt()
         whitened = from_blocks((inverse / noisiness) @ blocks, frame)
         noisiness = functional.interpolate(to_grid(noisiness[:, :, :_SHARP, 0], grid), scale_factor=float(BLOCK_CELLS))
