@@ -13,6 +13,7 @@ import numpy as np
 
 from hsbox.errors import InputError, SafetyError
 from hsbox.formats.assemble import assemble, facts_of
+from hsbox.formats.blocks import release
 from hsbox.formats.cube_options import CubeOptions
 from hsbox.formats.cubes import open_variables
 from hsbox.formats.numpy_files import write_npz
@@ -48,7 +49,12 @@ class Dark:
     per_s: Floats | None = None
 
     def at(self, exposure_s: float | None) -> Floats:
-        return self.offset if self.per_s is None else self.offset + self.per_s * np.float32(exposure_s or 0)
+        level = np.array(self.offset)
+        release(self.offset)
+        if self.per_s is not None:
+            level += self.per_s * np.float32(exposure_s or 0)
+            release(self.per_s)
+        return level
 
 
 @dataclass(frozen=True, eq=False)

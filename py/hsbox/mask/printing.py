@@ -15,7 +15,7 @@ from hsbox.mask.datasheets import MAX_PRINTED_INKS
 from hsbox.physics.mask import PAPER_DENSITY, PAPER_DROP_PX, PAPER_LAYERS, print_layer
 
 SLOTS = ("cyan", "magenta", "yellow")
-DOTS_PER_MM = 1200 / 25.4
+DOTS_PER_MM = 600 / 25.4  # finer detail would be averaged into tints by most drivers
 MAX_SIZE_MM = (120.0, 80.0)
 DROP_RANGE_UM = (40.0, 500.0)
 MAX_PASSES = 24
