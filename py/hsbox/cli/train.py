@@ -14,7 +14,7 @@ class _NeedsExtra(click.Group):
             return super().invoke(ctx)
         except ModuleNotFoundError as error:
             raise InputError(
-                f"Training needs {error.name}, which is not installed.",
+                f"Training needs the package {error.name}.",
                 'In the checkout, run `pip install ".[train]"`.',
             ) from error
 

@@ -42,8 +42,8 @@ class JournalWriter:
         self._syncer.start()
 
     def append(self, kind: int, payload: bytes) -> None:
-        rest = encode_record(kind, payload)
         try:
+            rest = encode_record(kind, payload)
             while rest:
                 rest = rest[self._file.write(rest) :]
         except OSError as error:
