@@ -1,0 +1,133 @@
+"""Moving the head by hand, one small job at a time."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from hsbox.layers.scan.plan import Place
+from hsbox.station.requests.layers import Jog
+from hsbox.tui.page import Page, Refresher
+
+_MOST_AHEAD_MM = 20.0  # a held key repeats faster than the head moves, and the head must not run on for long
+_LOOK_REST_S = 0.7
+LOOK_ON_ONE_SPOT_S = 20.0
+
+
+class Whereabouts(msgspec.Struct, frozen=True):
+    """The part of a jog's result that describes the plotter."""
+
+    position_mm: Place | None
+    can_home: bool
+    travel_mm: Place
+    seconds_per_mm_step: float
+
+
+class Jogger:
+    """Queues what the keys ask for. `changed` is called after each job."""
+
+    def __init__(self, page: Page, changed: Callable[[], object]) -> None:
+        self.plotter: Whereabouts | None = None
+        self.reading: dict[str, Any] | None = None
+        self.looking = False
+        self._page = page
+        self._changed = changed
+        self._queue: list[Place | Jog | Callable[[], object]] = []
+        self._moved_at = 0.0
+        self._queued = asyncio.Event()
+        self._worker = Refresher(page, self._work)
+
+    @property
+    def busy(self) -> bool:
+        return self._worker.busy
+
+    def add(self, step: Jog | Callable[[], object]) -> None:
+        """Send a request, or call a function, once the moves before it are done."""
+        self._queue.append(step)
+        self._wake()
+
+    def nudge(self, right_mm: float, down_mm: float) -> None:
+        ahead_mm = sum(abs(step[0]) + abs(step[1]) for step in self._queue if isinstance(step, tuple))
+        if ahead_mm + abs(right_mm) + abs(down_mm) > _MOST_AHEAD_MM:
+            return
+        last = self._queue[-1] if self._queue else None
+        if isinstance(last, tuple) and last[0] * right_mm + last[1] * down_mm > 0:  # the same way again
+            self._queue[-1] = (last[0] + right_mm, last[1] + down_mm)
+        else:
+            self._queue.append((right_mm, down_mm))
+        self._wake()
+
+    def look(self, on: bool) -> None:
+        self.looking, self._moved_at = on, time.monotonic()
+        self._wake()
+
+    def halt(self) -> None:
+        self._queue.clear()
+        self.looking = False
+        self._queued.set()
+
+    def require_position(self) -> Place | None:
+        """Where the head is. If that is unknown, the user is told what to do."""
+        if self.plotter is not None and self.plotter.position_mm is not None:
+            return self.plotter.position_mm
+        self.halt()
+        self._page.box.say("The plotter does not know where its head is. Press h to home it.")
+        return None
+
+    def _wake(self) -> None:
+        self._queued.set()
+        self._worker.request()
+
+    async def _work(self) -> None:
+        try:
+            while self._queue or self.looking:
+                self._queued.clear()
+                await (self._take(self._queue.pop(0)) if self._queue else self._look_once())
+        except Exception:
+            self.halt()
+            raise
+        finally:
+            self._changed()
+
+    async def _take(self, step: Place | Jog | Callable[[], object]) -> None:
+        if isinstance(step, Jog):
+            await self._send(step)
+        elif self.plotter is None and not await self._send(Jog()):
+            return
+        elif isinstance(step, tuple):
+            await self._move(step)
+        else:
+            step()
+
+    async def _move(self, by_mm: Place) -> None:
+        plotter, position = self.plotter, self.require_position()
+        if plotter is None or position is None:
+            return
+        if plotter.can_home:  # stop at the edge, which is kinder than a refusal
+            (x, y), (width, height) = position, plotter.travel_mm
+            by_mm = (min(max(by_mm[0], -x), width - x), min(max(by_mm[1], -y), height - y))
+        await self._send(Jog(by_mm=by_mm))
+        self._moved_at = time.monotonic()
+
+    async def _look_once(self) -> None:
+        if time.monotonic() - self._moved_at > LOOK_ON_ONE_SPOT_S:
+            self.looking = False
+            self._page.box.say("The lamp is off, to spare the sample. Press l for more.")
+        elif await self._send(Jog(look=True)):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._queued.wait(), _LOOK_REST_S)
+
+    async def _send(self, request: Jog) -> bool:
+        box = self._page.box
+        result = await box.jobs.carry_out(request, box.simulation)
+        if result is None:
+            self.halt()
+            self.plotter = None  # it may have stopped anywhere
+        else:
+            self.plotter = msgspec.convert(result, Whereabouts)
+            self.reading = result if request.look else self.reading
+        self._changed()
+        return result is not None

@@ -1,0 +1,1 @@
+"""Widgets that use only what the Linux console can draw."""
