@@ -1,0 +1,1 @@
+"""The TI DLP NIRscan Nano spectrometer, over USB."""

@@ -1,0 +1,1 @@
+"""The NIRscan Nano's binary configs and scans, and their decoding."""
