@@ -271,6 +271,24 @@ def test_a_restart_with_an_unknown_greeting_is_caught_before_the_head_moves():
     assert sim.carriage_mm() == pytest.approx((15, 15))
 
 
+def test_a_runaway_is_slow_and_is_halted():
+    plotter, sim, _ = ready(homing=False)
+    sim.outgoing.append((b"X1.000", b"X1000"))
+    with pytest.raises(PositionLost):
+        plotter.move(1, 0)
+    assert not sim.moving
+    assert sim.carriage_mm()[0] < 10 + 30
+
+
+def test_an_unlock_is_not_taken_for_homing_nor_a_damaged_report_for_a_setting():
+    plotter, sim, _ = build()
+    plotter.connect()
+    sim.outgoing.append((b"$H", b"$X"))
+    sim.incoming.append((b"MPos", b"MPms"))
+    plotter.home()
+    assert sim.carriage_mm() == pytest.approx((199, 1), abs=0.01)
+
+
 def test_a_damaged_target_is_caught():
     plotter, sim, _ = ready()
     sim.outgoing.append((b"X-30", b"X-38"))

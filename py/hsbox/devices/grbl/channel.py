@@ -90,10 +90,15 @@ class Channel:
         return None
 
     def status(self) -> Status:
+        """A fresh report. One with no position may be damaged, so it is returned only if no better comes."""
+        status = None
         for _ in range(ATTEMPTS):
-            if (status := self.try_status()) is not None:
-                return status
-        raise _silent()
+            status = self.try_status() or status
+            if status is not None and (status.machine or status.work):
+                break
+        if status is None:
+            raise _silent()
+        return status
 
     def hold(self) -> Status:
         """Brake without losing steps, and return the report that shows the head at rest."""

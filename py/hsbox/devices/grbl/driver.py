@@ -20,6 +20,9 @@ from hsbox.errors import InputError
 _MOVE_ATTEMPTS = 3
 _TRAFFIC_KEPT = 2000
 _CANCEL_PERIOD_S = 0.1
+_SPARE_FEED = 60.0
+_PATH_MARGIN_MM = 0.5
+_SHORTEST_HOMING_S = 0.1
 _EXCHANGES_S = 0.012  # the move's line and the confirming report, on the wire
 _LONGEST_HOLD_S = 10.0  # the lamp may be on over one spot meanwhile
 
@@ -147,7 +150,10 @@ class Plotter:
             raise PlotterError("The plotter has not been homed since it was reset.", "Home it first.")
         self.check_inside(x, y)
         feed = self._feed_or_default(feed)
-        seconds = self.facts.motion_seconds(x - self._here[0], y - self._here[1], feed)
+        dx, dy = x - self._here[0], y - self._here[1]
+        seconds = self.facts.motion_seconds(dx, dy, feed)
+        # A short move cannot get faster than this anyway, and a target damaged on the wire then runs away slowly.
+        feed = min(feed, 60 * math.sqrt(math.hypot(*self.facts.acceleration) * math.hypot(dx, dy)) + _SPARE_FEED)
         with self._guard():
             self._check_nothing_happened()
             self._move = _Move((x, y), commands.move(x, y, feed), 1.25 * seconds + REPLY_TIMEOUT_S)
@@ -242,7 +248,7 @@ class Plotter:
         self._halt()
         if self.facts.same_place(self._here, move.target):
             return True
-        if last.state != "Idle":
+        if last.state != "Idle" and _on_path(self._here, start, move.target):
             self._move = None
             raise MoveFailed(
                 f"The plotter did not finish a move: it stayed in its {last.state} state.",
@@ -256,7 +262,8 @@ class Plotter:
         """Poll until the controller is idle or the move has had its time, which does not run during a hold."""
         running = held = 0.0
         while (status := self._channel.status()).state not in ("Idle", "Alarm"):
-            if running > move.timeout or held > _LONGEST_HOLD_S:
+            astray = not _on_path(self._locate(status), self._here, move.target)
+            if astray or running > move.timeout or held > _LONGEST_HOLD_S:
                 break
             self._obey_cancel(self.stop)
             self._clock.sleep(POLL_PERIOD_S)
@@ -276,13 +283,16 @@ class Plotter:
     def _homing_cycle(self) -> bool:
         self._channel.drain()
         self._channel.send(commands.HOME)
+        sent_at = self._clock.now()
         answer = self._wait(self.facts.homing_seconds() + REPLY_TIMEOUT_S, self._abort_homing)
         if isinstance(answer, Rejected):
             raise rejection_error(commands.HOME, answer)
-        if answer is None:
-            self.recoveries += 1
-            self._abort_homing()
-        return answer is not None
+        # An `ok` that comes at once answers some other line: `$X` is one flipped bit away.
+        if answer is not None and self._clock.now() - sent_at > _SHORTEST_HOMING_S:
+            return True
+        self.recoveries += 1
+        self._abort_homing()
+        return False
 
     def _abort_homing(self) -> None:
         self._channel.reset()  # homing ignores a hold
@@ -314,6 +324,13 @@ class Plotter:
             raise PlotterError("The plotter's reports hold no position.", "Set $10=1.")
         scale = self.facts.mm_per_report_unit
         return x * scale, y * scale
+
+
+def _on_path(place: XY, start: XY, target: XY) -> bool:
+    return all(
+        min(a, b) - _PATH_MARGIN_MM <= value <= max(a, b) + _PATH_MARGIN_MM
+        for value, a, b in zip(place, start, target, strict=True)
+    )
 
 
 def _require_idle(status: Status) -> None:

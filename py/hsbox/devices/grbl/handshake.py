@@ -24,7 +24,7 @@ def identify(channel: Channel, link: Link) -> Facts:
             f"The plotter stays in its {status.state} state.", "Close its door and release any hold or stop button."
         )
     else:
-        unsafe = _unsafe_lines(channel.ask(commands.STARTUP_LINES, optional=True))
+        unsafe = _unsafe_lines(_listing(channel, commands.STARTUP_LINES))
         if status.state == "Idle":
             channel.ask(commands.OUTPUT_OFF)
     if unsafe:
@@ -33,7 +33,8 @@ def identify(channel: Channel, link: Link) -> Facts:
             "Clear its startup lines by sending $N0= and $N1= from a serial terminal.",
         )
     firmware = _firmware(boot + channel.ask(commands.BUILD_INFO, optional=True))
-    return Facts(firmware, _settings(channel))
+    listing = _listing(channel, commands.SETTINGS)
+    return Facts(firmware, {reply.number: reply.value for reply in listing if isinstance(reply, Setting)})
 
 
 def set_modes(channel: Channel) -> None:
@@ -100,14 +101,15 @@ def _firmware(replies: list[Reply]) -> str:
     return f"{family} {version[0]}" if version else family
 
 
-def _settings(channel: Channel) -> dict[int, float]:
-    """The settings, once two listings agree: the line has no checksum, and a dropped digit is still a number."""
-    listings: list[dict[int, float]] = []
-    for _ in range(ATTEMPTS + 1):
-        listing = {reply.number: reply.value for reply in channel.ask(commands.SETTINGS) if isinstance(reply, Setting)}
-        if listing in listings:
-            return listing
-        listings.append(listing)
+def _listing(channel: Channel, command: str) -> list[Reply]:
+    """A listing, once two readings agree: the line has no checksum, and a dropped digit is still a number."""
+    readings: list[list[Reply]] = []
+    for _ in range(2 * ATTEMPTS):
+        replies = channel.ask(command, optional=command != commands.SETTINGS)
+        reading: list[Reply] = [reply for reply in replies if isinstance(reply, Setting | Startup)]
+        if reading in readings:
+            return reading
+        readings.append(reading)
     raise PlotterError(
         "The plotter's settings read differently each time.", "Use a short, shielded USB cable away from the motors."
     )
