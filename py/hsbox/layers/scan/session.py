@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from hsbox.config import Profile
 from hsbox.errors import HsboxError, SafetyError, StorageError
 from hsbox.layers.acquisition import Acquisition
+from hsbox.layers.profiles import seconds_per_point_range
 from hsbox.layers.scan.head import Head
 from hsbox.layers.scan.plan import Raster
 from hsbox.layers.scan.proof import match_position
@@ -18,11 +20,20 @@ from hsbox.runs.journal import JournalWriter
 
 _SPARE_BYTES = 32 * 2**20
 _PATCHES_TO_PROVE = 6
+_TYPICAL_MM_STEP_S = 0.18
 _PRIOR_POINTS = 10  # how many points' worth of trust the planned pace gets against the measured one
 
 
 def seconds_per_point(stage: Stage, raster: Raster, acquisition: Acquisition) -> float:
     return acquisition.seconds_per_point + stage.move_seconds(raster.step_mm)
+
+
+def expected_seconds(raster: Raster, profile: Profile, seconds_per_mm_step: float | None) -> tuple[float, float]:
+    """The least and the most that a scan can take, before the sample has been probed."""
+    # So short a move is all acceleration, and its time goes with the root of its length.
+    move_s = (seconds_per_mm_step or _TYPICAL_MM_STEP_S) * raster.step_mm**0.5
+    least, most = seconds_per_point_range(profile)
+    return raster.points * (least + move_s), raster.points * (most + move_s)
 
 
 def require_space(folder: Path, points: int, acquisition: Acquisition) -> None:
