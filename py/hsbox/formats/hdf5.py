@@ -34,7 +34,7 @@ def open_hdf5(path: Path) -> Variables:
         with h5py.File(path, "r") as file:
             attributes.update(_attributes(file))
             file.visititems(visit)
-    return Variables(path, attributes | stored)
+    return Variables(path, {str(name): item for name, item in (attributes | stored).items()})
 
 
 def write_hdf5(path: Path, values: NDArray[Any], facts: Arrays) -> None:
