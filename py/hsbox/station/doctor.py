@@ -12,7 +12,7 @@ from typing import Literal
 import msgspec
 
 from hsbox.config import SERVICE_HOME, Config, Home
-from hsbox.errors import HsboxError
+from hsbox.errors import HsboxError, explain
 from hsbox.inference import SHIPPED_MODELS, open_model
 from hsbox.station import usb
 from hsbox.station.button_pins import gpio_chips
@@ -41,7 +41,7 @@ def examine(home: Home) -> list[Finding]:
         config = home.load_config()
         findings = [Finding("config", "ok", str(home.config_file) if home.config_file.exists() else "defaults")]
     except (HsboxError, OSError) as error:
-        config, findings = Config(), [Finding("config", "problem", str(error))]
+        config, findings = Config(), [Finding("config", "problem", str(explain(error)))]
     checks = {
         "station": _station(home),
         "disk": _disk(home),
@@ -56,7 +56,7 @@ def examine(home: Home) -> list[Finding]:
         try:
             findings.extend(check)
         except (HsboxError, OSError) as error:
-            findings.append(Finding(name, "problem", str(error)))
+            findings.append(Finding(name, "problem", str(explain(error))))
     return findings
 
 
