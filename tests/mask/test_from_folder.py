@@ -67,6 +67,7 @@ def test_leds_from_files_that_do_not_state_their_bayer_order(tmp_path):
     sheets = rig.bench.datasheets()
     for led in sheets.leds:
         np.save(tmp_path / f"{led.peak_nm:g}.npy", rig.shoot(led).values)
+    np.save(tmp_path / "dark.npy", np.full(rig.bench.shape, 0.001))
     truth = rig.true_response()
     found = rescaled(calibrate_from_folder(tmp_path, "leds", sheets).cube.values, truth)
     assert np.linalg.norm(found - truth) < 0.06 * np.linalg.norm(truth)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ from hsbox.errors import InputError, SafetyError, Stopped
 from hsbox.job import Job
 from hsbox.mask.reconstruct import supported_bands
 from hsbox.physics.light import Light
+from hsbox.physics.mask import cmy_inks
 from hsbox.sim.camera.picamera import FULL_SCALES_PER_S
 from tests.mask.rig import CameraRig, rescaled
 
@@ -35,10 +38,15 @@ def test_a_sweep_finds_the_response_in_the_sources_units(rig, tmp_path):
     assert [path.name for path in (tmp_path / "simulated").iterdir()] == ["0001.npz"]
 
 
-@pytest.mark.parametrize("pattern", ["GRBG", "mono"])
-def test_leds_of_unknown_power_find_it_too(tmp_path, pattern):
-    rig = CameraRig(shape=(256, 256), pattern=pattern)
-    assert error(rig.calibrate(tmp_path, "leds", frames=2), rig.true_response(), fit_scale=True) < 0.05
+def test_leds_of_unknown_power_and_inexact_peaks_find_it_too(tmp_path):
+    rig = CameraRig(shape=(256, 256), pattern="mono", led_errors_nm=np.tile([6, -6, 0], 4))
+    assert error(rig.calibrate(tmp_path, "leds", frames=2), rig.true_response(), fit_scale=True) < 0.055
+
+
+def test_the_table_of_other_inks_is_refused(tmp_path):
+    rig = CameraRig(shape=(128, 128))
+    with pytest.raises(InputError, match="Check that the tables"):
+        rig.calibrate(tmp_path, "leds", sheets=replace(rig.bench.datasheets(), inks=cmy_inks()), frames=1)
 
 
 def test_an_infrared_cut_filter_leaves_the_last_bands_unsupported(tmp_path):

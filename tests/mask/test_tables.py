@@ -22,6 +22,7 @@ def table(tmp_path):
         "Transmittance\nnm,Teal\n400,0.1\n700,0.1\n",
         "% transmission\nWavelength (nm);Teal;Film\n700;9,0;90\n400;9,0;90\n",
         "wavelength_nm,paper,Teal\n400,0.8,0.008\n700,0.8,0.008\n",
+        "wavelength,paper [-],Teal\n400,0.8,0.008\n700,0.8,0.008\n",
         "wavelength_nm (absorbance),Teal\n390,1\n550,1\n690,1\n",
         "absorbance,400,450,500,550,600,650,700\nTeal,1,1,1,1,1,1,1\n",
     ],

@@ -21,7 +21,7 @@ from hsbox.station.requests.simulation import Simulation
 _mode_option = click.option("--mode", type=Pixels("WxH", "2028x1520"), help="The sensor mode, by its size in pixels.")
 
 
-class _Table(click.ParamType):
+class _Table(click.ParamType[str]):
     """A file, as an absolute path, or one of a few words that stand for a generic curve."""
 
     def __init__(self, *words: str) -> None:

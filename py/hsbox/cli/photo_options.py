@@ -11,7 +11,7 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_
 EXISTING_PATH = click.Path(exists=True, resolve_path=True, path_type=Path)
 
 
-class Pixels(click.ParamType):
+class Pixels(click.ParamType[tuple[int, ...]]):
     """Whole numbers of pixels, as many as there are in `example`."""
 
     def __init__(self, name: str, example: str) -> None:

@@ -39,6 +39,6 @@ def snap(simulation: Simulation | None, as_json: bool, **options: Any) -> None:
     Example: hsbox snap --sim --white 44,198,40,40 --point 100,380
     """
     require_one_white(options["white_region"], options["white_frame"])
-    paths = {name: str(value) for name, value in options.items() if isinstance(value, Path)}
-    result = run_job(SnapRequest(**options | paths), simulation)
+    options |= {name: str(value) for name, value in options.items() if isinstance(value, Path)}
+    result = run_job(SnapRequest(**options), simulation)
     show(result, photo_summary(result, Path(result["run_dir"])), as_json)

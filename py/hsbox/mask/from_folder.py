@@ -40,7 +40,7 @@ def calibrate_from_folder(
             paths = lit[light.peak_nm]
             frame = _mean(paths, first)
             dark = _mean(darks[light.peak_nm], first) if darks[light.peak_nm] else common
-            _check_usable(paths[0], frame, first, dark)
+            _check_usable(paths[0], frame, first, dark, route)
             yield index, signal(frame, 0.0 if dark is None else dark.values)
 
     frames = gather((len(lights), *first.values.shape), np.float32, signals())
@@ -95,12 +95,13 @@ def _mean(paths: list[Path], like: Frame) -> Frame:
     )
 
 
-def _check_usable(path: Path, frame: Frame, first: Frame, dark: Frame | None) -> None:
+def _check_usable(path: Path, frame: Frame, first: Frame, dark: Frame | None, route: Route) -> None:
     if (frame.exposure_s is None) != (first.exposure_s is None):
         raise InputError(f"Only some frames state their exposure; see {path}.", "Put it in every name, or in none.")
-    if dark is None and frame.kind == "picture":
+    # A DNG states a nominal black level, but 0.1 % of error in it can tilt the LED route's spectra by 10 %.
+    if dark is None and (frame.kind == "picture" or (frame.kind == "raw" and route == "leds")):
         raise InputError(
-            f"There is no dark frame for {path}, so its black level is unknown.",
+            f"There is no dark frame for {path}, so its true black level is unknown.",
             f"Add one taken with the lens covered, named dark{path.suffix}.",
         )
     if frame.saturated.mean() > MAX_CLIPPED_SHARE:

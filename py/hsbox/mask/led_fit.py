@@ -2,7 +2,8 @@
 
 1. The print is even on the large scale, so a smooth trend in one LED's frame is uneven light. The part that all
    LEDs share is the lenses' vignetting and is kept.
-2. The pixels that lack an ink give each LED's level at clear film, and so its power (see `led_power`).
+2. The pixels that lack an ink give each LED's level at clear film, and so its power, and correct
+   its peak (see `led_power`).
 3. A pixel's ink amounts follow from the logarithms of its transmittances, and give 10^-(amounts x absorbances).
 4. Blur mixes light from different stacks of ink, which no amounts can imitate. What they leave unexplained is
    spread over the bands by a linear map, fitted to simulated prints with blur, noise and inexact curves.
@@ -19,7 +20,7 @@ from numpy.typing import NDArray
 
 from hsbox.errors import InputError
 from hsbox.formats.blocks import release
-from hsbox.mask.led_power import DARKEST, Print, clear_levels, stack_layers, with_noise
+from hsbox.mask.led_power import DARKEST, MAX_PEAK_ERROR_NM, Match, Print, match_print, stack_layers, with_noise
 from hsbox.physics import mask
 from hsbox.physics.frame import thumbnail
 from hsbox.physics.light import Light, led_spectra
@@ -29,6 +30,7 @@ from hsbox.physics.sensor import BAYER_PATTERNS, MONO
 MIN_SIDE_PX = 64
 _SITES = tuple(np.s_[row::2, column::2] for row in (0, 1) for column in (0, 1))
 _SAMPLE_PIXELS = 250_000
+_DOUBTFUL_MISFIT, _WORST_MISFIT = 1.5, 3.0  # simulated: under 1.3 with the right tables, over 3.5 with other inks
 _NOISE = 0.008  # at clear film, in the colour that sees an LED best
 
 
@@ -63,32 +65,46 @@ class LedFit:
 
     `frames` are dark-subtracted, one for each LED, at any exposures; they may be memory-mapped. `sensor` has red, green
     and blue curves, or one curve. `pattern` is found from the frames when it is None.
+    `doubt` is a warning for the user, or empty.
     """
 
     def __init__(
-        self, frames: Sequence[NDArray[Any]], leds: Sequence[Light], inks: Floats, sensor: Floats, pattern: str | None
+        self,
+        frames: Sequence[NDArray[Any]],
+        leds: Sequence[Light],
+        inks: Floats,
+        sensor: Floats,
+        pattern: str | None,
+        *,
+        fit_peaks: bool = True,
     ) -> None:
         self._shape = frames[0].shape
         _check(self._shape, sensor, pattern)
         peaks, widths = np.array([(led.peak_nm, led.width_nm) for led in leds], np.float32).T
-        spectra = led_spectra(peaks, widths)
         self._trends = np.stack([_trend(frame, led) for frame, led in zip(frames, leds, strict=True)])
         even = np.stack(list(map(self._even_sample, frames, self._trends)), axis=-1)
         means = np.array([np.nanmean(even[pixels], axis=(0, 1)) for pixels in _SITES]).T  # (LEDs, sites)
-        self.pattern = MONO if len(sensor) == 1 else pattern or _find_pattern(means, spectra, sensor)
-        curves = np.maximum(sensor[[0] * 4 if self.pattern == MONO else list(map("RGB".index, self.pattern))], 1e-4)
-        weights = spectra[None] * curves[:, None]  # (sites, LEDs, bands)
-        expected = weights.sum(axis=2).T
-        weights /= weights.sum(axis=2, keepdims=True)
+        pattern = MONO if len(sensor) == 1 else pattern or _find_pattern(means, led_spectra(peaks, widths), sensor)
+        curves = np.maximum(sensor[[0] * 4 if pattern == MONO else list(map("RGB".index, pattern))], 1e-4)
         noise = _NOISE / np.sqrt(np.maximum(means / means.max(axis=1, keepdims=True), 1e-4))
         best = int(noise.max(axis=0).argmin())  # the colour that sees all LEDs best: green, on a Bayer sensor
         readings = even[_SITES[best]].reshape(-1, len(leds))
-        clear, like = clear_levels(readings[~np.isnan(readings).any(axis=1)], inks, weights[best].T, noise[:, best])
-        film, amounts = _simulated_pixels(inks, like)
+        readings = readings[~np.isnan(readings).any(axis=1)]
+        match = match_print(
+            readings,
+            inks,
+            lambda errors: _seen(peaks + errors, widths, curves[best]).T,
+            noise[:, best],
+            fit_peaks=fit_peaks,
+        )
+        self.doubt = _doubt(match, leds)
+        peaks = (peaks + match.peak_errors_nm).astype(np.float32)
+        weights = np.stack([_seen(peaks, widths, curve) for curve in curves])  # (sites, LEDs, bands)
+        film, amounts = _simulated_pixels(inks, match.like)
         # Colours differ a little in which side of an LED they see, and so in how dark the film looks on average.
         relative = np.maximum(means, 1e-4 * means.max(axis=1, keepdims=True)) / (weights @ film.mean(axis=0)).T
-        self._clear = (relative / relative[:, best, None] * clear[:, None]).astype(np.float32)  # (LEDs, sites)
-        self._curves = _corrected_curves(curves, self._clear, expected, peaks)
+        self._clear = (relative / relative[:, best, None] * match.clear[:, None]).astype(np.float32)  # (LEDs, sites)
+        self._curves = _corrected_curves(curves, self._clear, led_spectra(peaks, widths) @ curves.T, peaks)
         self._inversions = [_fit_inversion(inks, weights[site].T, film, amounts, noise[:, site]) for site in range(4)]
 
     def response(self, rows: Floats, first_row: int) -> Floats:
@@ -145,6 +161,23 @@ def _trend(frame: NDArray[Any], led: Light) -> NDArray[np.float64]:
     trend[kept] = np.linalg.lstsq(design, np.log(blocks.ravel()), rcond=None)[0]
     trend[0, 0] -= legendre.legval2d(0, 0, trend)
     return trend
+
+
+def _doubt(match: Match, leds: Sequence[Light]) -> str:
+    remedy = "Check that the tables are those of these inks and LEDs, and that the right LED was lit at each step."
+    if match.misfit > _WORST_MISFIT:
+        raise InputError("The frames do not look like a print of these inks under these LEDs.", remedy)
+    worst = int(np.abs(match.peak_errors_nm).argmax())
+    if abs(match.peak_errors_nm[worst]) >= MAX_PEAK_ERROR_NM:
+        name = f"{leds[worst].peak_nm:g} nm"
+        raise InputError(f"The frame of the {name} LED shows light over {MAX_PEAK_ERROR_NM:g} nm from that.", remedy)
+    return f"The frames fit the inks and LEDs only roughly. {remedy}" if match.misfit > _DOUBTFUL_MISFIT else ""
+
+
+def _seen(peaks_nm: NDArray[Any], widths_nm: Floats, curve: Floats) -> Floats:
+    """How each LED weighs the bands, through this sensor curve: (LEDs, bands), with rows that sum to 1."""
+    weights = led_spectra(peaks_nm, widths_nm) * curve
+    return np.array(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
 def _find_pattern(means: NDArray[Any], spectra: Floats, sensor: Floats) -> str:

@@ -53,7 +53,9 @@ def fit_response(
         )
     fit = None
     if route == "leds" and sheets.inks is not None and sheets.sensor is not None:
-        fit = LedFit(frames, sheets.leds, sheets.inks, sheets.sensor, pattern)
+        fit = LedFit(frames, sheets.leds, sheets.inks, sheets.sensor, pattern, fit_peaks=not sheets.generic_inks)
+        if fit.doubt:
+            job.notice(fit.doubt)
     elif route == "leds" or sheets.source_power is None:
         raise InputError(
             "A datasheet is missing.", "A sweep needs the source's power; LEDs need inks and sensor curves."

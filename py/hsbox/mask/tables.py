@@ -1,5 +1,6 @@
 """The user's tables: ink spectra, sensor curves, the monochromator's power and LED datasheets."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -48,7 +49,7 @@ def read_inks(path: Path, values: InkValues | None = None) -> Inks:
     table = read_table(path)
     names, curves = _curves(table)
     values = values or _stated_quantity(table)
-    is_support = np.array([name.casefold().split("(")[0].strip() in _WHITE_NAMES for name in names])
+    is_support = np.array([_bare(name) in _WHITE_NAMES for name in names])
     if not 0 < np.count_nonzero(~is_support) <= MAX_INKS:
         raise InputError(f"{path} has {np.count_nonzero(~is_support)} inks.", f"Give 1 to {MAX_INKS}.")
     glowing = np.zeros(len(names), np.bool_)
@@ -69,7 +70,7 @@ def read_inks(path: Path, values: InkValues | None = None) -> Inks:
 def read_sensor(path: Path) -> Floats:
     """Relative sensitivity: columns r, g and b, or a single curve for a mono sensor."""
     names, curves = _curves(read_table(path))
-    keys = [name.casefold().split("(")[0].strip() for name in names]
+    keys = [_bare(name) for name in names]
     found = [
         [index for index, key in enumerate(keys) if key in (colour, colour[0])] for colour in ("red", "green", "blue")
     ]
@@ -120,6 +121,11 @@ def read_leds(path: Path) -> tuple[Light, ...]:
             "Add one in that range.",
         )
     return tuple(Light("led", float(peak), float(width)) for peak, width in sorted(zip(peaks, widths, strict=True)))
+
+
+def _bare(name: str) -> str:
+    """A curve's name in lower case, without a unit in brackets."""
+    return re.split(r"[(\[]", name)[0].strip().casefold()
 
 
 def _stated_quantity(table: Table) -> InkValues:

@@ -35,9 +35,11 @@ class Datasheets:
         leds: in order of their peaks.
         inks: absorbance of one drop of each ink, (inks, bands).
         sensor: red, green and blue sensitivity, or one curve for a mono sensor, filters included.
+        generic_inks: whether `inks` are only typical ones, too rough to check the LEDs' peaks against.
     """
 
     source_power: Floats | None = None
     leds: tuple[Light, ...] = ()
     inks: Floats | None = None
     sensor: Floats | None = None
+    generic_inks: bool = False

@@ -1,6 +1,8 @@
 """The tables that a calibration request names, whether it is carried out live or on a folder of frames."""
 
-from hsbox.mask.datasheets import assumptions, gather_datasheets, inks_from
+from dataclasses import replace
+
+from hsbox.mask.datasheets import GENERIC_INKS, assumptions, gather_datasheets, inks_from
 from hsbox.physics.light import Datasheets
 from hsbox.station.requests.mask import CalibrateRequest
 
@@ -11,4 +13,5 @@ def datasheets_for(request: CalibrateRequest, known: Datasheets | None = None) -
     sheets = gather_datasheets(
         request.route, power=request.power, leds=request.leds, inks=inks, sensor=request.sensor, known=known
     )
+    sheets = replace(sheets, generic_inks=request.inks == GENERIC_INKS)
     return sheets, assumptions(request.route, request.power, request.inks, request.sensor)
