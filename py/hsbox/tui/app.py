@@ -4,13 +4,15 @@ import contextlib
 import functools
 import gc
 import importlib
+import os
 import sys
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
+from textual.worker import WorkType
 
 from hsbox.config import Home
 from hsbox.errors import HsboxError, InputError, explain
@@ -117,6 +119,8 @@ class HsboxApp(App[None]):
         try:
             yield
         except Exception as error:
+            if os.environ.get("HSBOX_DEBUG") and not isinstance(error, HsboxError):
+                raise
             self.complain(explain(error))
 
     def spawn(self, work: Callable[[], Awaitable[object]]) -> None:
@@ -126,7 +130,7 @@ class HsboxApp(App[None]):
             with self.reporting():
                 await work()
 
-        self.run_worker(reported)
+        self.run_worker(cast("WorkType[None]", reported))
 
     def soon(self, function: Callable[..., object], *arguments: Any) -> None:
         """Have the app's thread call a function. Any thread may ask, even after the app has ended."""
@@ -152,8 +156,8 @@ class HsboxApp(App[None]):
         self.go(("watch" if self.jobs.scanning else "aim") if tab == "Scan" else tab.lower())
 
     def action_stop(self) -> None:
-        self.jobs.stop()
         self.page.halt()
+        self.jobs.stop()
         self.say("Stopping." if self.jobs.running else "Nothing is moving.")
 
     async def action_quit(self) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -81,7 +80,7 @@ class Reader(Dialog):
 
 
 class Choice(Dialog):
-    """Calls `chosen` with one of `choices`. A choice's first letter moves to it."""
+    """Calls `chosen` with one of `choices`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", priority=True),
@@ -104,14 +103,28 @@ class Choice(Dialog):
     def action_move(self, rows: int) -> None:
         self.picker.move(rows)
 
-    def on_key(self, event: events.Key) -> None:
-        initials = [choice[:1].lower() for choice in self.picker.items]
-        if event.character and event.character.lower() in initials:
-            self.picker.move(initials.index(event.character.lower()) - self.picker.index)
-
     def action_accept(self) -> None:
         self.action_close()
         self._chosen(self.picker.items[self.picker.index])
+
+
+class Confirm(Choice):
+    """Yes or no. It starts on no, so that a held Enter cannot move the head or delete a run."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y,Y", "say(0)", priority=True),
+        Binding("n,N", "say(1)", priority=True),
+    ]
+    KEYS = (("y", "Yes"), ("n", "No"), ("Esc", "Back"))
+
+    def __init__(
+        self, heading: str, text: Part, yes: Callable[[], object], no: Callable[[], object] = lambda: None
+    ) -> None:
+        super().__init__(heading, text, ("yes", "no"), lambda answer: yes() if answer == "yes" else no(), start=1)
+
+    def action_say(self, index: int) -> None:
+        self.picker.move(index - self.picker.index)
+        self.action_accept()
 
 
 class Form(Dialog):

@@ -1,5 +1,6 @@
 """What the interface knows of the station's job, and how it tells the user."""
 
+import asyncio
 import contextlib
 import functools
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from hsbox.errors import HsboxError, StationError
 from hsbox.job import Question
 from hsbox.station.messages import Answer, Command, JobStatus, Pause, Request, Start, Status, Stop
 from hsbox.station.requests.simulation import Simulation
-from hsbox.tui.dialogs import Choice, Dialog, Form
+from hsbox.tui.dialogs import Choice, Confirm, Dialog, Form
 from hsbox.tui.entry import Field
 from hsbox.tui.link import StationLink
 from hsbox.tui.threads import in_thread
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from hsbox.tui.app import HsboxApp
 
 SCAN_KINDS = ("scan", "resume")
+_POLL_S = 0.02
 
 
 class Jobs:
@@ -32,12 +34,18 @@ class Jobs:
         self.known = False  # whether the link has reported yet
         self._pid: int | None = None
         self._stops = 0
+        self._dismissed: tuple[int | None, int] | None = None
         self._asked: tuple[int, Question] | None = None
         self._dialog: Dialog | None = None
 
     @property
     def running(self) -> JobStatus | None:
         return None if self.latest is None or self.latest.ended else self.latest
+
+    @property
+    def free(self) -> bool:
+        """Whether a job can start now, or as soon as one that a screen has dismissed has ended."""
+        return self.running is None or self._dismissed == (self._pid, self.running.number)
 
     @property
     def scanning(self) -> bool:
@@ -47,11 +55,13 @@ class Jobs:
         self, request: Request, simulation: Simulation | None, started: Callable[[JobStatus], object] | None = None
     ) -> dict[str, Any] | None:
         """Run a job to its result. None if it was stopped or failed, which the user has then been told."""
+        stops = self._stops
+        while self.running is not None and self.free:
+            await asyncio.sleep(_POLL_S)
         if self.running is not None:
             raise StationError(
                 f"The instrument is busy ({self.running.describe()}).", "Wait for that to end, or stop it with Space."
             )
-        stops = self._stops
 
         def begun(job: JobStatus) -> None:
             if self._stops != stops:  # the stop key came while the job was on its way
@@ -64,9 +74,14 @@ class Jobs:
         self._update(status)
         return status.job.result if status.job else None
 
-    def stop(self, number: int | None = None) -> None:
-        """Stop this job, or whatever runs. The order goes out even if no job is known: one may just have begun."""
-        self._stops += number is None
+    def stop(self) -> None:
+        """The order goes out even if no job is known: one may just have begun."""
+        self._stops += 1
+        self._order(Stop())
+
+    def dismiss(self, number: int) -> None:
+        """Quietly end a job that a screen started and no longer needs."""
+        self._dismissed = (self._pid, number)
         self._order(Stop(number))
 
     def toggle_pause(self) -> None:
@@ -106,7 +121,7 @@ class Jobs:
         if job.notices and (before is None or job.notices != before.notices):
             self._app.say(job.notices[-1].text)
         if job.state == "stopped":
-            self._app.say("Stopped.")
+            self._app.say("" if self._dismissed == (self._pid, job.number) else "Stopped.")
         elif job.failure is not None:
             self._app.complain(job.failure.error())
 
@@ -124,10 +139,10 @@ class Jobs:
         def answer(text: str) -> None:
             self._order(Answer(question.number, text))
 
-        if choices := question.choices:
-            # An Enter that was meant for the screen below must not confirm that the way is clear.
-            start = choices.index("no") if "no" in choices else 0
-            self._dialog = Choice("Question", question.text, choices, answer, start)
+        if question.choices == ("yes", "no"):
+            self._dialog = Confirm("Question", question.text, lambda: answer("yes"), lambda: answer("no"))
+        elif question.choices:
+            self._dialog = Choice("Question", question.text, question.choices, answer)
         else:
             self._dialog = Form("Question", question.text, [Field("Answer", "")], answer)
         self._app.open(self._dialog)

@@ -125,7 +125,10 @@ class Jogger:
         result = await box.jobs.carry_out(request, box.simulation)
         if result is None:
             self.halt()
+            had_position = self.plotter is not None and self.plotter.position_mm is not None and not request.home
             self.plotter = None  # it may have stopped anywhere
+            if had_position and box.jobs.latest is not None and box.jobs.latest.state == "stopped" and request != Jog():
+                await self._send(Jog())
         else:
             self.plotter = msgspec.convert(result, Whereabouts)
             self.reading = result if request.look else self.reading

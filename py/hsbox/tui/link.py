@@ -47,8 +47,8 @@ class StationLink:
             status = client.send(start)
             assert status.job is not None
             number = status.job.number
-            started(status.job)
             self._changed(status)
+            started(status.job)
             while status.job is not None and not status.job.ended and not self._closed.is_set():
                 status = client.send(Look(number, _LONGEST_WAIT_S))
             return status

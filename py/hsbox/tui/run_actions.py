@@ -1,5 +1,6 @@
 """What several screens can do with a stored run."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ from hsbox.runs.folder import Run
 from hsbox.station.requests.export import Export
 from hsbox.station.requests.layers import Resume
 from hsbox.station.requests.simulation import simulation_of
-from hsbox.tui.dialogs import Dialog
+from hsbox.tui.dialogs import Confirm, Dialog
 from hsbox.tui.words import Part, fact
 
 if TYPE_CHECKING:
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 def resume(app: "HsboxApp", run: Run) -> None:
     """Finish a scan on the rig that began it."""
     simulation = simulation_of(run, app.simulation)
-    app.spawn(lambda: app.jobs.carry_out(Resume(run=str(run.path)), simulation, lambda _: app.go("watch")))
+    finish = functools.partial(app.jobs.carry_out, Resume(run=str(run.path)), simulation, lambda _: app.go("watch"))
+    text = f"The head will go on with the {run.describe()}. Is the sample where it was?"
+    app.open(Confirm(f"Resume run {run.path.name}", text, lambda: app.spawn(finish)))
 
 
 def export(app: "HsboxApp", runs: Sequence[Run]) -> None:

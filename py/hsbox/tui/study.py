@@ -17,7 +17,7 @@ from hsbox.tui.pictures import LARGEST_SIDE, picture_of, spectrum_graph, stored_
 from hsbox.tui.run_actions import describe_outcome, title_of
 from hsbox.tui.widgets.painting import grey
 from hsbox.tui.widgets.plot import Graph
-from hsbox.tui.words import Part
+from hsbox.tui.words import Part, fact
 
 _HISTOGRAM_BINS = 32
 _MOST_NAMED_BANDS = 12
@@ -109,7 +109,7 @@ class ScanStudy(Study):
         usable = ours.measured & ~ours.saturated
         mean = self.cube.values[usable].mean(axis=0) if usable.any() else np.full(self.bands, np.nan)
         return [
-            _histogram("Histogram: 0 is paper, 1 is ink", self.extraction.image[usable]),
+            _histogram("Histogram, paper to ink", self.extraction.image[usable]),
             spectrum_graph("Bands that the paper selects", nm, mean, *papers.selected_bands),
             spectrum_graph("Our weight of each band", nm, ours.band_weights),
         ]
@@ -119,11 +119,16 @@ class ScanStudy(Study):
         named = ", ".join(f"{nm:.0f}" for nm in selected[:_MOST_NAMED_BANDS])
         more = f" and {len(selected) - _MOST_NAMED_BANDS} more" * (len(selected) > _MOST_NAMED_BANDS)
         *verdict, reason = describe_outcome(self.run.record.results | extraction.summary())
+        raster, acquisition = (self.run.record.settings[name] for name in ("raster", "acquisition"))
         return [
             *verdict,
-            f"{self.run.describe().capitalize()}." if self.run.state == "complete" else (self._unfinished(), "$key"),
-            f"Mean difference {extraction.mean_difference:.2f}; signal to noise {extraction.signal_to_noise:.1f}.",
-            reason,
+            *([] if self.run.state == "complete" else [(self._unfinished(), "$key")]),
+            *([] if extraction.content_found else [reason]),
+            fact("Region", "{:g} x {:g} mm at {:g} mm".format(*raster["size_mm"], raster["step_mm"])),
+            fact("Profile", f"{acquisition['profile']}, {self.bands} bands"),
+            fact("Signal", f"{extraction.signal_to_noise:.1f} x the noise"),
+            fact("Contrast", f"{extraction.mean_difference:.2f} (mean difference)"),
+            *([reason] if extraction.content_found else []),
             f"The paper's method selects {named} nm{more}.",
             *extraction.notes,
         ]
@@ -161,8 +166,12 @@ class PhotoStudy(Study):
 
     def describe(self) -> list[Part]:
         (rows, columns, bands), results = self.cube.values.shape, self.run.record.results
-        exposure = f", {results['exposure_ms']:.3g} ms" if "exposure_ms" in results else ""
-        return [(f"{columns} x {rows} pixels, {bands} bands{exposure}", "$strong"), *results.get("notes", ())]
+        return [
+            fact("Size", f"{columns} x {rows} pixels"),
+            fact("Bands", str(bands)),
+            fact("Exposure", f"{results['frames']} x {results['exposure_ms']:.3g} ms"),
+            *results["notes"],
+        ]
 
     def _band_picture(self, index: int) -> NDArray[Any]:
         return grey(encode_srgb(np.nan_to_num(np.asarray(self._small[..., index], np.float32)), self._white))
@@ -174,5 +183,5 @@ def open_study(run: Run) -> Study:
 
 
 def _histogram(title: str, values: NDArray[Any]) -> Graph:
-    counts, edges = np.histogram(values.clip(0, 1), _HISTOGRAM_BINS, (0, 1))
-    return Graph(title, edges.tolist(), counts.tolist())
+    counts, _ = np.histogram(values.clip(0, 1), _HISTOGRAM_BINS, (0, 1))
+    return Graph(title, np.linspace(0, 1, _HISTOGRAM_BINS).tolist(), counts.tolist())

@@ -1,6 +1,7 @@
 """Scan, before it starts: move the head, mark the region, choose how to measure."""
 
 import functools
+import math
 from typing import Any, ClassVar
 
 import msgspec
@@ -12,7 +13,7 @@ from hsbox.config import PresetConfig
 from hsbox.errors import InputError
 from hsbox.layers.scan.plan import Raster
 from hsbox.station.requests.layers import Jog, Scan
-from hsbox.tui.dialogs import Form
+from hsbox.tui.dialogs import Confirm, Form
 from hsbox.tui.draft import Draft
 from hsbox.tui.jogger import LOOK_ON_ONE_SPOT_S, Jogger
 from hsbox.tui.page import Page, Refresher, arrow_keys, key
@@ -30,26 +31,27 @@ class AimPage(Page):
     ABOUT = "Mark two opposite corners, trace the outline to see that the head clears the sample, and start."
     YIELDS_TO_SCAN = True
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "start", "Start scan", "Start the scan. It goes on if you quit.", "Enter"),
+        key("enter", "start", "Start", "Start the scan. It goes on if you quit.", "Enter"),
         *arrow_keys("nudge", "Move", "Move the head."),
         key("plus,equals_sign", "stride(1)", "Stride", "How far each press of an arrow moves it.", "+-"),
         key("minus", "stride(-1)"),
         key("h", "home", "Home", "Find the bed's corner, on a plotter with switches."),
         key("a", "corner(0)", "Corners", "Put a corner of the region where the head is.", "a b"),
         key("b", "corner(1)"),
-        key("e", "edit", "Type region", "Type the region and the step."),
+        key("g", "go", "Go to corner", "Send the head to corner a, and from there to b."),
+        key("e", "edit", "Type", "Type the region and the step."),
         key("t", "trace", "Trace", "Go slowly round the region, lamp off."),
         key("l", "light", "Lamp", f"Live spectrum. It ends after {LOOK_ON_ONE_SPOT_S:.0f} s on one spot."),
         key("s", "step", "Step", "The distance between points."),
         key("p", "profile", "Profile", "How each point is measured."),
-        key("w", "store", "Save for button", "Store this scan as the one that the button starts."),
+        key("w", "store", "For button", "Store this scan as the one that the button starts."),
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self.draft = Draft.of(PresetConfig())
         self.jogger = Jogger(self, self._jogged)
-        self._rig: object = ()  # that the draft was made for
+        self._source: object = None  # the rig and the preset that the draft began from
         self._stride = 1
         self._seconds: tuple[float, float] | None = None
         self._estimate = Refresher(self, self._work_out_time)
@@ -65,12 +67,14 @@ class AimPage(Page):
     def enter(self, subject: Any = None) -> None:
         super().enter()
         simulation, known = self.box.simulation, self.jogger.plotter is not None
-        if self._rig != simulation:
-            self._rig, known = simulation, False
-            self.draft = Draft.of(self.box.home.load_config().preset)
         self.jogger.plotter = self.jogger.reading = None  # another job may have moved the head
+        self._show()
+        preset = self.box.home.load_config().preset
+        if self._source != (simulation, preset):
+            self._source, known = (simulation, preset), False
+            self.draft = Draft.of(preset)
         # Opening a real plotter's port resets it, so that waits for a key.
-        if (known or (simulation is not None and not simulation.plotter_port)) and not self.box.jobs.running:
+        if (known or (simulation is not None and not simulation.plotter_port)) and self.box.jobs.free:
             self.jogger.add(Jog())
         self._revise(self.draft)
 
@@ -102,6 +106,14 @@ class AimPage(Page):
 
         self.jogger.add(mark)
 
+    def action_go(self) -> None:
+        def go() -> None:
+            if place := self.jogger.require_position():
+                first, second = self.draft.corners
+                self.jogger.add(Jog(to_mm=second if math.dist(place, first) < _STRIDES_MM[0] else first))
+
+        self.jogger.add(go)
+
     def action_edit(self) -> None:
         def typed(*values: float) -> None:
             self._revise(self.draft.typed(*values))
@@ -122,7 +134,7 @@ class AimPage(Page):
     def action_store(self) -> None:
         raster = self.draft.raster()
         preset = msgspec.structs.asdict(raster) | {"action": "scan", "profile": self.draft.profile}
-        self.box.home.update_config({"preset": preset})
+        self._source = (self.box.simulation, self.box.home.update_config({"preset": preset}).preset)
         self.box.say(f"The button now scans {raster.describe_size()} at {raster.step_mm:g} mm.")
 
     def action_start(self) -> None:
@@ -139,7 +151,11 @@ class AimPage(Page):
             box.spawn(functools.partial(box.jobs.carry_out, scan, box.simulation))
 
         self.jogger.look(False)
-        self.jogger.add(start)
+        text = (
+            f"{raster.describe_size()} at {raster.step_mm:g} mm is {raster.points:,} points. "
+            "The head will pass close over the sample. Is its way clear?"
+        )
+        box.open(Confirm("Start the scan", text, lambda: self.jogger.add(start)))
 
     def _origin(self, raster: Raster) -> tuple[float, float] | None:
         """With no switches, a stored origin means nothing: until a corner is marked, it is where the head is."""

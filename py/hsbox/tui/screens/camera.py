@@ -62,7 +62,7 @@ class CameraPage(Page):
         self.picture.show(None, "Preview", "Press p for a live picture.")
         super().enter()
         self.box.spawn(self._find_calibration)
-        if self.box.jobs.running is None:
+        if self.box.jobs.free:
             self._restart(True)
 
     def leave(self) -> None:
@@ -84,7 +84,7 @@ class CameraPage(Page):
             self._readings = job.live
             self._drawing.request()
         if self._readings and (job is None or job.kind != "preview"):
-            self.picture.border_title = "Preview (still)"
+            self.picture.border_title = " Preview (still) "
         self._meters.show(lines([*self._exposure_rows(), "", *self._calibration_rows()]))
         self.show_frame()
 
@@ -116,7 +116,7 @@ class CameraPage(Page):
     def _restart(self, preview: bool) -> None:
         self._wanted = preview
         if self._preview is not None:
-            self.box.jobs.stop(self._preview)
+            self.box.jobs.dismiss(self._preview)
         self._worker.request()
 
     async def _work(self) -> None:
@@ -135,7 +135,7 @@ class CameraPage(Page):
     def _began(self, job: JobStatus) -> None:
         self._preview = job.number
         if self._worker.pending:  # a key came while it was starting
-            self.box.jobs.stop(job.number)
+            self.box.jobs.dismiss(job.number)
 
     async def _draw(self) -> None:
         if readings := self._readings:

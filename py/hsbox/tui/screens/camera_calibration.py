@@ -52,7 +52,9 @@ def describe_calibration(result: Mapping[str, Any]) -> Content:
     rows: list[Part] = [fact("File", Path(result["calibration"]).name), fact("Camera", str(result["mode"]))]
     if weak := result["unsupported_nm"]:
         rows.append(f"Too little light to trust: {', '.join(f'{nm:.0f}' for nm in weak)} nm.")
-    return lines([*rows, *result.get("notes", ())])
+    if assumed := result["assumed"]:
+        rows.append(f"Assumed: {', '.join(assumed)}. Give every photograph a white reference.")
+    return lines(rows)
 
 
 def _table(typed: str) -> str:

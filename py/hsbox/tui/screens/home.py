@@ -63,7 +63,7 @@ class HomePage(Page):
         self.devices: list[Device] = []
         self._storage: list[Finding] = []
         self._unfinished: Run | None = None
-        self._job_seen: tuple[int, bool] | None = None
+        self._job_seen: object = None
         self._survey = Refresher(self, self._look_around)
         self._search = Refresher(self, self._find_unfinished)
 
@@ -72,7 +72,7 @@ class HomePage(Page):
         yield self.menu
 
     def on_mount(self) -> None:
-        self.set_interval(_SURVEY_INTERVAL_S, lambda: self.in_use and self._survey.request())
+        self.set_interval(_SURVEY_INTERVAL_S, lambda: self._survey.request() if self.in_use else None)
 
     def enter(self, subject: Any = None) -> None:
         super().enter()

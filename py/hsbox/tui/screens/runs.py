@@ -8,7 +8,7 @@ from textual.content import Content
 
 from hsbox.errors import explain
 from hsbox.runs.folder import Run, RunStore
-from hsbox.tui.dialogs import Choice, Form
+from hsbox.tui.dialogs import Confirm, Form
 from hsbox.tui.entry import Field
 from hsbox.tui.page import Page, Refresher, key, list_keys
 from hsbox.tui.run_actions import describe_outcome, export, resume, title_of
@@ -109,12 +109,8 @@ class RunsPage(Page):
             self.box.say(f"Run {run.path.name} is deleted.")
             self._listing.request()
 
-        def chosen(answer: str) -> None:
-            if answer == "yes":
-                self.box.spawn(delete)
-
         text = f"Delete run {run.path.name} ({run.describe()}) for good?"
-        self.box.open(Choice("Delete", text, ("yes", "no"), chosen, start=1))
+        self.box.open(Confirm("Delete", text, lambda: self.box.spawn(delete)))
 
     @property
     def _run(self) -> Run:

@@ -9,7 +9,7 @@ from textual.content import Content
 
 from hsbox.config import Config
 from hsbox.station.requests.layers import Setup
-from hsbox.tui.dialogs import Choice, Dialog, Form
+from hsbox.tui.dialogs import Choice, Confirm, Dialog, Form
 from hsbox.tui.entry import Field, field_types
 from hsbox.tui.page import Page, key, list_keys
 from hsbox.tui.screens.settings_words import PAIR_LABELS, WORDS
@@ -102,12 +102,8 @@ class SettingsPage(Page):
                 self._reload()
                 self.box.open(Dialog("The axes", lines([*found, "", *result["warnings"], (end, "$strong")])))
 
-        def chosen(answer: str) -> None:
-            if answer == "yes":
-                self.box.spawn(find)
-
         text = "The head will home and move to the middle of the bed. Is its way clear?"
-        self.box.open(Choice("Find the axes", text, ("yes", "no"), chosen, start=1))
+        self.box.open(Confirm("Find the axes", text, lambda: self.box.spawn(find)))
 
     def _reload(self) -> Config:
         self._config = self.box.home.load_config()

@@ -145,6 +145,7 @@ class ViewerPage(Page):
 
     def _look(self, view: Viewport) -> None:
         self.gallery.look(view)
+        self.set_class(self.gallery.pictures[0].upright, "upright")
         self._show_graph()
 
     def _show_graph(self) -> None:
@@ -182,7 +183,7 @@ class ViewerPage(Page):
         if study is self.study and mode == self._mode:
             self._lower.display = len(panes) == 1
             self.gallery.show(panes)
-            self._show_graph()
+            self._look(self.gallery.view)
             if mode in _BUSY:
                 self.box.say("Esc goes back to one picture.")
         if not self._graphs:

@@ -19,7 +19,7 @@ from hsbox.tui.threads import in_thread
 from hsbox.tui.widgets.panel import Panel
 from hsbox.tui.widgets.picture import Picture
 from hsbox.tui.widgets.plot import Plot
-from hsbox.tui.words import Part, fact, lines, meter
+from hsbox.tui.words import Part, fact, lines
 
 if TYPE_CHECKING:
     from hsbox.tui.pictures import Follower, Sight
@@ -67,9 +67,6 @@ class WatchPage(Page):
     def leave(self) -> None:
         self._follower = None  # it holds the whole cube
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._show_progress)
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         scanning, has_run = self.box.jobs.scanning, self._folder is not None
         unfinished = has_run and not scanning and self.job is not None and self.job.state != "done"
@@ -116,6 +113,7 @@ class WatchPage(Page):
         if sight is not None:
             self._headline = sight.headline
             self.picture.show(sight.picture, title_of(follower.run))
+            self.set_class(self.picture.upright, "upright")
             self._spectrum.show(sight.spectrum)
             self._show_progress()
         await asyncio.sleep(max(_SHORTEST_REST_S, _REST_PER_WORK * min(time.monotonic() - began, 1.0)))
@@ -134,9 +132,8 @@ class WatchPage(Page):
         progress = job.progress
         rows: list[Part] = [
             fact("State", progress.stage if job.state == "running" else (job.state.capitalize(), "$key")),
-            meter(progress.done / max(progress.total, 1), self._progress.size.width),
             fact("Done", f"{progress.done:,} of {progress.total:,}" if progress.total else ""),
-            fact("Time left", "" if progress.seconds_left is None else describe_seconds(progress.seconds_left)),
+            fact("Left", "" if progress.seconds_left is None else describe_seconds(progress.seconds_left)),
             fact("So far", self._headline),
         ]
         return [*rows, *((notice.text, "$quiet") for notice in job.notices[-1:])]

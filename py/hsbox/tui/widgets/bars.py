@@ -49,7 +49,8 @@ class TabBar(Widget):
 def job_line(job: JobStatus) -> Content:
     """A running job on one line."""
     progress = job.progress
-    parts: list[Part] = [(f"{'simulated ' * job.simulated}{job.kind}".capitalize(), "$title"), " "]
+    kind = "scan" if job.kind == "resume" else job.kind
+    parts: list[Part] = [(f"{'simulated ' * job.simulated}{kind}:".capitalize(), "$title"), " "]
     if job.state == "asking":
         return line(*parts, "waits for an answer.  ", hint("F2", "Answer"))
     if job.state != "running":

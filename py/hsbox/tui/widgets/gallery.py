@@ -45,7 +45,7 @@ class Gallery(Widget):
         first = self.pictures[0]
         if first.values is None:
             return self.view
-        columns, rows = self._turned_size(first.values.shape)
+        columns, rows = self.view.turned_size(first.values.shape)
         least = max(1, round(1 / first.scale))
         across, along = least, least if first.scale >= 1 else 2 * least
         if share is not None:
@@ -56,12 +56,9 @@ class Gallery(Widget):
     def on_resize(self) -> None:
         self._arrange()
 
-    def _turned_size(self, shape: tuple[int, ...]) -> tuple[int, int]:
-        return (shape[0], shape[1]) if self.view.turns % 2 else (shape[1], shape[0])
-
     def _arrange(self) -> None:
         """Side by side or one above another, whichever draws them larger."""
         if (values := self.pictures[0].values) is not None:
-            (columns, rows), (width, height), count = self._turned_size(values.shape), self.size, self._count
+            (columns, rows), (width, height), count = self.view.turned_size(values.shape), self.size, self._count
             beside = min(width / count / columns, 2 * height / rows) > min(width / columns, 2 * height / count / rows)
             self.set_class(beside, "beside")

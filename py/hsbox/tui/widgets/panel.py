@@ -3,7 +3,9 @@
 from textual.content import Content
 from textual.widget import Widget
 
-from hsbox.tui.words import Part, line
+from hsbox.tui.words import Part, line, lines
+
+_MORE = " ..."
 
 
 class Panel(Widget):
@@ -20,4 +22,11 @@ class Panel(Widget):
             self.refresh()
 
     def render(self) -> Content:
+        width, height = self.size
+        if height < 2 or not width:
+            return self.text
+        rows = self.text.wrap(width)
+        if len(rows) > height:
+            last = rows[height - 1].rstrip().truncate(width - len(_MORE))
+            return lines([*rows[: height - 1], line(last, (_MORE, "$quiet"))])
         return self.text

@@ -1,9 +1,8 @@
 """A picture in half blocks. numpy loads only when there is one to draw."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.segment import Segment
-from rich.style import Style
 from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
@@ -13,13 +12,13 @@ from hsbox.tui.widgets.viewport import Viewport
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_CURSOR = Style.parse("bright_white on red")
+_WIDE = 1.8
 
 
 class Picture(Widget):
     """Shows what `painting.paint` takes, as large as fits and centred; or else one line of text."""
 
-    COMPONENT_CLASSES = {"picture--gap"}  # noqa: RUF012
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"picture--gap", "picture--cursor"}
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -29,10 +28,18 @@ class Picture(Widget):
         self._note = ""
         self._strips: list[Strip] | None = None
 
+    @property
+    def upright(self) -> bool:
+        """Whether the picture comes out larger beside other panels than above them."""
+        if self.values is None:
+            return False
+        columns, rows = self.view.turned_size(self.values.shape)
+        return columns < _WIDE * rows
+
     def show(self, values: "NDArray[Any] | None", title: str, note: str = "") -> None:
         """`note` stands in the place of a missing picture."""
         self.values, self._note = values, note
-        self.border_title = Content(title)
+        self.border_title = Content(f" {title} " if title else "")
         self._redraw()
 
     def look(self, view: Viewport) -> None:
@@ -69,5 +76,5 @@ class Picture(Widget):
         gap = Segment("·", self.get_component_rich_style("picture--gap"))
         cells, (x, y), self.scale = paint(values, self.view, *self.size, self.app.current_theme.ansi, gap)
         if self.view.cursor:
-            cells[y // 2][x] = Segment("+", _CURSOR)
+            cells[y // 2][x] = Segment("+", self.get_component_rich_style("picture--cursor"))
         return cells

@@ -1,5 +1,6 @@
 """A small filled graph in half blocks, with labelled ends."""
 
+import bisect
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from textual.widget import Widget
 from hsbox.tui.words import cell_line, line, lines
 
 _LABEL_CELLS = 6
+_INKS = ("$page", "$bar", "$chosen", "$key")
+_EMPTY, _FILL, _CURVE, _MARK = range(4)
 
 
 @dataclass(frozen=True)
@@ -46,41 +49,71 @@ class Plot(Widget):
             return line(("Nothing was measured here.", "$quiet"))
         low, high = min(0.0, *finite), max(0.0, *finite)
         span = (high - low) or 1.0
-        # Each column is filled between zero and its value, counted in half cells from the bottom.
-        zero = round(-low / span * 2 * height)
-        bars = [
-            (*sorted((zero, round((value - low) / span * 2 * height))), "$key" if marked else "$curve")
-            for value, marked in _columns(graph, width)
+        columns = _columns(graph, width)
+        levels = [round((value - low) / span * (2 * height - 1)) for value, _ in columns]  # in half cells
+        zero = round(-low / span * (2 * height - 1))
+        pixels = [
+            _pixels(level, before, zero, marked, 2 * height)
+            for level, before, (_, marked) in zip(levels, [levels[0], *levels], columns, strict=False)
         ]
         labels = {height - 1: _short(high), 0: _short(low)}
         rows = [
-            line((labels.get(row, "").rjust(_LABEL_CELLS), "$quiet"), ("│", "$rule"), _row(bars, row))
+            line((labels.get(row, "").rjust(_LABEL_CELLS), "$quiet"), ("│", "$rule"), _row(pixels, row))
             for row in reversed(range(height))
         ]
-        first, last = f"{graph.places[0]:.4g}", f"{graph.places[-1]:.4g} {graph.unit}".rstrip()
+        first, last = f"{min(graph.places):.0f}", f"{max(graph.places):.0f} {graph.unit}".rstrip()
         rule = "─" * (width - len(first) - len(last) - 2)
         axis = line(" " * _LABEL_CELLS, ("└", "$rule"), (first, "$quiet"), (f" {rule} ", "$rule"), (last, "$quiet"))
         return lines([*rows, axis])
 
 
 def _columns(graph: Graph, width: int) -> list[tuple[float, bool]]:
-    """The mean of the values in each column, and whether any of them is marked."""
-    count, columns = len(graph.values), []
-    for column in range(width):
-        start = column * count // width
-        indices = range(start, max(start + 1, (column + 1) * count // width))
-        values = [graph.values[index] for index in indices if math.isfinite(graph.values[index])]
-        columns.append((sum(values) / max(len(values), 1), any(index in graph.marked for index in indices)))
-    return columns
+    """The mean of the values in each column, and whether one of them is marked. Gaps are bridged by a line."""
+    first, span = min(graph.places), (max(graph.places) - min(graph.places)) or 1.0
+    values: dict[int, list[float]] = {}
+    marked = set()
+    for index, (place, value) in enumerate(zip(graph.places, graph.values, strict=True)):
+        column = round((place - first) / span * (width - 1))
+        if math.isfinite(value):
+            values.setdefault(column, []).append(value)
+        if index in graph.marked:
+            marked.add(column)
+    known = sorted(values)
+    means = [sum(values[column]) / len(values[column]) for column in known]
+    return [(_between(known, means, column), column in marked) for column in range(width)]
 
 
-def _row(bars: list[tuple[int, int, str]], row: int) -> Content:
-    lower, upper = 2 * row, 2 * row + 1
-    return cell_line((" ▄▀█"[(low <= lower < high) + 2 * (low <= upper < high)], style) for low, high, style in bars)
+def _between(known: list[int], means: list[float], column: int) -> float:
+    after = bisect.bisect_left(known, column)
+    if after in (0, len(known)):
+        return means[min(after, len(known) - 1)]
+    share = (column - known[after - 1]) / (known[after] - known[after - 1])
+    return means[after - 1] + share * (means[after] - means[after - 1])
+
+
+def _pixels(level: int, before: int, zero: int, marked: bool, count: int) -> list[int]:
+    """One column from the bottom up, as places in `_INKS`: the curve, joined to the column before, over its fill."""
+    column = [_EMPTY] * count
+    for y in range(min(zero, level), max(zero, level) + 1):
+        column[y] = _MARK if marked else _FILL
+    for y in range(min(level, before + 1), max(level, before - 1) + 1):
+        column[y] = max(column[y], _CURVE)
+    return column
+
+
+def _row(pixels: list[list[int]], row: int) -> Content:
+    return cell_line(_cell(column[2 * row], column[2 * row + 1]) for column in pixels)
+
+
+def _cell(lower: int, upper: int) -> tuple[str, str]:
+    """The brighter half is the glyph, because the console has no bright backgrounds."""
+    if lower == upper:
+        return (" ", "") if lower == _EMPTY else ("█", _INKS[lower])
+    return "▄" if lower > upper else "▀", f"{_INKS[max(lower, upper)]} on {_INKS[min(lower, upper)]}"
 
 
 def _short(value: float) -> str:
     for size, suffix in ((1e6, "M"), (1e3, "k")):
-        if abs(value) >= size:
+        if abs(value) >= 0.9995 * size:
             return f"{value / size:.3g}{suffix}"
-    return f"{value:.3g}" if abs(value) >= 1 else f"{value:.2g}"
+    return f"{value:.3g}" if abs(value) >= 1 else f"{value:.2g}" if abs(value) >= 0.01 else f"{value:.0g}"

@@ -36,9 +36,13 @@ class Viewport:
     def zoomed(self, factor: float) -> Self:
         return replace(self, zoom=int(min(max(self.zoom * factor, 1), MAX_ZOOM)))
 
+    def turned_size(self, shape: tuple[int, ...]) -> tuple[int, int]:
+        """The columns and rows, as shown, of a stored picture of this shape."""
+        return (shape[0], shape[1]) if self.turns % 2 else (shape[1], shape[0])
+
     def moved(self, right: int, down: int, shape: tuple[int, ...]) -> Self:
         """The cursor, so many pixels further on in a stored picture of this shape."""
-        rows, columns = (shape[1], shape[0]) if self.turns % 2 else shape[:2]
+        columns, rows = self.turned_size(shape)
         x = (_index(self.x + right / columns, columns) + 0.5) / columns
         y = (_index(self.y + down / rows, rows) + 0.5) / rows
         return replace(self, x=x, y=y, cursor=True)
