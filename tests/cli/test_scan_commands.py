@@ -30,9 +30,7 @@ def test_every_public_name_loads_and_is_documented():
 
 
 def test_status_loads_nothing_heavy():
-    script = (
-        "import sys; from hsbox.cli.main import hsbox; hsbox(['status'], standalone_mode=False); print(*sys.modules)"
-    )
+    script = "import sys, hsbox.cli.main as m; m.hsbox(['status'], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "textual", "PIL", "hsbox.sim"} & set(loaded)
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from hsbox.errors import DeviceError, HsboxError, SafetyError
 from hsbox.layers.scan.head import Head
 from hsbox.layers.scan.plan import Raster
+from hsbox.layers.scan.stage import clamp
 
 _SPOTS = 8
 _BASELINE_ROUNDS = 2
@@ -41,9 +42,9 @@ class Reference:
     def fault(self) -> HsboxError | None:
         """Measure the spots again. If they have changed, say why."""
         noise = self._head.acquisition.noise
-        if self._surprise(self._head.levels(self._places), noise) < _SUSPICIOUS:
+        if self._surprise(self._visit(1), noise) < _SUSPICIOUS:
             return None
-        levels = self._head.levels(self._places, _SECOND_LOOK_ROUNDS)
+        levels = self._visit(_SECOND_LOOK_ROUNDS)
         scatter = np.nan_to_num(levels.var(axis=1, ddof=1)).mean() ** 0.5
         if self._surprise(levels, max(noise, scatter)) < _CHANGED:
             return None
@@ -68,7 +69,12 @@ class Reference:
     def _adopt(self, cells: list[int]) -> None:
         self._places = [self._raster.place(cell) for cell in cells]
         # Measured afresh: the picture's own values were picked for being extreme, noise included.
-        self._baseline = self._head.levels(self._places, _BASELINE_ROUNDS).mean(axis=1)
+        self._baseline = self._visit(_BASELINE_ROUNDS).mean(axis=1)
+
+    def _visit(self, rounds: int) -> NDArray[np.float64]:
+        # Coming from the corner each time, the head meets every spot with the same backlash.
+        self._head.stage.move(clamp(self._raster.origin_mm, self._head.stage.reach()))
+        return self._head.levels(self._places, rounds)
 
     def _surprise(self, levels: NDArray[np.float64], noise: float) -> float:
         """Chi-squared of new readings against the baseline, after allowing for the lamp's drift."""
