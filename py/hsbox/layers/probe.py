@@ -1,6 +1,7 @@
 """Short measurements on the sample itself, from which a scan's settings are chosen."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,8 @@ from hsbox.physics.detector import MAX_GAIN, POINT_COLUMNS
 
 _ATTEMPTS = 4
 _TRIAL_GAINS = (MAX_GAIN, 8, GAINS[0])
-_LEAST_SCANS, _MOST_SCANS = 4, 8
+_SCANS_FOR_SCATTER = 4
+_NOISE_ERROR = 0.1  # how well a trial knows its noise
 _WELL_KNOWN = 20  # a level this many times its error needs no more scans
 _NM_PER_COLUMN = 1.17
 _TOLERANCE, _SIGMAS = 0.4, 6
@@ -40,8 +42,12 @@ class Trial:
         return self.noise / math.sqrt(len(self.raws))
 
     def rate(self, sigmas: float = 0.0) -> float:
-        """Signal to noise in one second, with the level moved by so many times its error."""
-        return (self.level + sigmas * self.error) / self.noise / math.sqrt(self.seconds)
+        """Signal to noise in one second, moved by so many times its error."""
+        level = max(self.level, 0)
+        return (level + sigmas * math.hypot(self.error, _NOISE_ERROR * level)) / self.noise / math.sqrt(self.seconds)
+
+    def beats(self, other: "Trial", sigmas: float) -> bool:
+        return self.rate(-sigmas) > other.rate(sigmas)
 
     def agrees_with(self, other: "Trial") -> bool:
         """Whether two trials of the same bands saw the same light."""
@@ -62,30 +68,34 @@ class Trial:
 class Probe:
     """Scans where the head stands."""
 
-    def __init__(self, spectrometer: Spectrometer, clock: Clock, job: Job) -> None:
+    def __init__(
+        self, spectrometer: Spectrometer, clock: Clock, job: Job, before_scan: Callable[[float], object]
+    ) -> None:
         self._spectrometer = spectrometer
         self._clock = clock
         self._job = job
+        self._before_scan = before_scan
 
-    def measure(self, recipe: Recipe, scans: int | None = None) -> Trial:
-        """So many scans, or else as many as the light needs, at the highest of a few gains that does not clip."""
+    def measure(self, recipe: Recipe, least: int = _SCANS_FOR_SCATTER, most: int = 8) -> Trial:
+        """As many scans as the light needs, at the highest of a few gains that does not clip."""
         for gain in _TRIAL_GAINS:
-            trial = self._measure_at(Acquisition("probe", recipe.config, gain, 1, recipe.dark_sections), scans)
+            acquisition = Acquisition("probe", recipe.config, gain, 1, recipe.dark_sections, True, recipe.seconds)
+            trial = self._measure_at(acquisition, least, most)
             if not trial.saturated:
                 break
         return trial
 
-    def _measure_at(self, acquisition: Acquisition, scans: int | None) -> Trial:
+    def _measure_at(self, acquisition: Acquisition, least: int, most: int) -> Trial:
         raws: list[bytes] = []
         quickest = math.inf
         while True:
             reading, seconds = self._scan(acquisition)
             raws.append(reading.raw)
             quickest = min(quickest, seconds)
-            trial = _summarise(acquisition, raws, reading.saturated, quickest)
-            known = scans is None and len(raws) >= _LEAST_SCANS and trial.level > _WELL_KNOWN * trial.error
-            if reading.saturated or known or len(raws) >= (scans or _MOST_SCANS):
-                return trial
+            if reading.saturated or len(raws) >= least:
+                trial = _summarise(acquisition, raws, reading.saturated, quickest)
+                if reading.saturated or len(raws) >= most or trial.level > _WELL_KNOWN * trial.error:
+                    return trial
 
     def _scan(self, acquisition: Acquisition) -> tuple[Reading, float]:
         """A reading, and the time for which it keeps the head in place."""
@@ -93,6 +103,7 @@ class Probe:
         while True:
             self._job.checkpoint(spectrometer.lamp_off)
             spectrometer.apply(acquisition.config)
+            self._before_scan(acquisition.seconds_per_point)
             spectrometer.lamp_on(acquisition.gain)
             try:
                 began = self._clock.now()
@@ -111,7 +122,7 @@ def _summarise(acquisition: Acquisition, raws: list[bytes], saturated: bool, sec
     levels = lit.mean(axis=1) - dark.mean(axis=1)
     # The many dark samples give the noise precisely, if it is white. The scatter between scans says if it is not.
     variance = max(float(dark.var(axis=1, ddof=1).mean()), 1.0) * (1 / lit.shape[1] + 1 / dark.shape[1])
-    if len(raws) >= _LEAST_SCANS and levels.var(ddof=1) > variance * (1 + 5 * math.sqrt(2 / (len(raws) - 1))):
+    if len(raws) >= _SCANS_FOR_SCATTER and levels.var(ddof=1) > variance * (1 + 5 * math.sqrt(2 / (len(raws) - 1))):
         variance = float(levels.var(ddof=1))
     peak = max(int(parse_scan(raw).adc.max()) for raw in raws) * MAX_GAIN / acquisition.gain
     return Trial(acquisition, raws, saturated, seconds, float(levels.mean()), math.sqrt(variance), peak)

@@ -33,19 +33,23 @@ _AIMS = {
     "auto": (_Aim(40, 0.72),),
     "paper": (),
     "fast": (_Aim(20, 0.19),),
-    "deep": (_Aim(40, 0.72), _Aim(15, 16.6)),
+    "deep": (_Aim(40, 0.72), _Aim(15, 18.7)),
 }
 PROFILES = tuple(_AIMS)
 
 _HOLE = 30  # times the light of the sample: more than two layers of ink can explain
 _INK = 6  # times: the most that one layer of ink explains
 _HEADROOM = 8  # every spot may have been on ink, and a signal that needs a lower gain has noise to spare
+_SURVEY_SCANS = _CHECK_SCANS = 4
+_DECISIVE = 2.5  # standard errors, on each side
+_RUN_OFF_POINTS, _MAX_RUN_OFF_S = 10, 25.0  # for each of two families that the first trials leave level
 _NOISE_SURPRISE = 1.6
+_READABLE = 2.0
 _UNUSABLE = (BlobError, CommandRefused, ScanFailed)
 _QUALITIES = (
     (20, "a clear picture"),
     (6, "a good picture"),
-    (2.5, "a grainy picture, in which bold writing is readable"),
+    (_READABLE, "a grainy picture, in which bold writing is readable"),
     (1, "a faint picture, in which writing may not be readable"),
 )
 
@@ -78,14 +82,16 @@ def choose_acquisition(
     dwell_s: float | None = None,
     full_spectrum: bool = False,
     job: Job,
+    before_scan: Callable[[float], object] = lambda seconds: None,
 ) -> Acquisition:
     """Probe the sample at `spots`, and return with the lamp on and the chosen config and gain in force.
 
-    `dwell_s` fixes the measuring time of a point. `full_spectrum` keeps all 228 bands.
+    `dwell_s` fixes the measuring time of a point. `full_spectrum` keeps all 228 bands. `before_scan` is told how
+    long each scan will take; to spare the sample it may put the lamp out, or raise.
     """
     aims = _aims(profile, dwell_s)
     candidates = [] if profile == "paper" else [FULL] if full_spectrum else [*WIDE, FULL]
-    probe = Probe(spectrometer, clock, job)
+    probe = Probe(spectrometer, clock, job, before_scan)
     try:
         job.progress("Probing the sample")
         spot, brightest = _survey(probe, candidates, spots, move_to)
@@ -120,7 +126,7 @@ def _survey(
         trials = []
         for spot in spots:
             move_to(spot)
-            trials.append(probe.measure(family.trial, scans=1))
+            trials.append(probe.measure(family.trial, 1, _SURVEY_SCANS if candidates else 1))
         return trials
 
     try:
@@ -139,24 +145,17 @@ def _survey(
 
 def _paper(probe: Probe, dwell_s: float | None) -> _Choice:
     scans = max(int(dwell_s / PAPER.seconds), 1) if dwell_s else 1
-    return _Choice(PLAIN, PAPER, scans, probe.measure(PLAIN.trial), probe.measure(PAPER, scans=1))
+    return _Choice(PLAIN, PAPER, scans, probe.measure(PLAIN.trial), probe.measure(PAPER, 1, 1))
 
 
 def _best(probe: Probe, candidates: Sequence[Family], aims: Sequence[_Aim], job: Job) -> _Choice:
     """The family with the most signal to noise per second that passes its checks; else the plain spectrum."""
     plain = probe.measure(PLAIN.trial)
-    ranked: list[tuple[float, Family, Trial]] = []
-    for family in candidates:
-        with contextlib.suppress(*_UNUSABLE):
-            trial = probe.measure(family.trial)
-            if trial.saturated or not (plain.saturated or trial.fits_spectrum(plain)):
-                continue
-            # In faint light the trials differ mostly by chance, so a later family must be clearly better.
-            ranked.append((trial.rate(-2 if ranked else 1), family, trial))
-            if _plan(family, trial, aims) == (family.recipes[0], 1) and aims[0].signal_to_noise < math.inf:
-                break  # nothing can be quicker
-    for rate, family, trial in sorted(ranked, key=lambda entry: -entry[0]):
-        if plain.rate(-4) > max(rate, trial.rate(2)):
+    trials = _sound_trials(probe, candidates, aims, plain)
+    while trials:
+        family = _winner(probe, trials, min(_RUN_OFF_POINTS * aims[-1].max_seconds, _MAX_RUN_OFF_S))
+        trial = trials.pop(family)
+        if plain.beats(trial, _DECISIVE):
             break
         with contextlib.suppress(*_UNUSABLE):
             choice = _try(probe, family, trial, aims)
@@ -165,6 +164,33 @@ def _best(probe: Probe, candidates: Sequence[Family], aims: Sequence[_Aim], job:
     if not plain.saturated:
         job.notice("Dark patterns and wide bands did not work well on this spectrometer, so it takes plain spectra.")
     return _try(probe, PLAIN, plain, aims)
+
+
+def _sound_trials(
+    probe: Probe, candidates: Sequence[Family], aims: Sequence[_Aim], plain: Trial
+) -> dict[Family, Trial]:
+    trials = {}
+    for family in candidates:
+        with contextlib.suppress(*_UNUSABLE):
+            trial = probe.measure(family.trial)
+            if not trial.saturated and (plain.saturated or trial.fits_spectrum(plain)):
+                trials[family] = trial
+                if aims[0].signal_to_noise < math.inf and _plan(family, trial, aims) == (WIDE[0].recipes[0], 1):
+                    break  # nothing can be quicker
+    return trials
+
+
+def _winner(probe: Probe, trials: dict[Family, Trial], run_off_s: float) -> Family:
+    """In faint light trials differ mostly by chance, so the first family stays unless another proves better."""
+    first, challenger = next(iter(trials)), max(trials, key=lambda family: trials[family].rate())
+    if challenger is first or trials[challenger].beats(trials[first], _DECISIVE):
+        return challenger
+    with contextlib.suppress(*_UNUSABLE):
+        for family in (challenger, first):
+            trials[family] = probe.measure(family.trial, most=round(run_off_s / family.trial.seconds))
+        if trials[challenger].beats(trials[first], _DECISIVE / 2):
+            return challenger
+    return first
 
 
 def _plan(family: Family, trial: Trial, aims: Sequence[_Aim]) -> tuple[Recipe, int]:
@@ -176,11 +202,22 @@ def _plan(family: Family, trial: Trial, aims: Sequence[_Aim]) -> tuple[Recipe, i
 
 def _try(probe: Probe, family: Family, trial: Trial, aims: Sequence[_Aim]) -> _Choice:
     recipe, scans = _plan(family, trial, aims)
-    return _Choice(family, recipe, scans, trial, probe.measure(recipe, scans=min(max(int(3 / recipe.seconds), 2), 4)))
+    return _Choice(family, recipe, scans, trial, probe.measure(recipe, most=_CHECK_SCANS))
 
 
 def _gain(peak: float) -> int:
     return max((gain for gain in GAINS if peak * gain / MAX_GAIN * _HEADROOM <= FULL_SCALE), default=GAINS[0])
+
+
+def _outlook(profile: str, signal_to_noise: float, error: float) -> str:
+    remedy = "fewer layers" if profile == "deep" else "`--profile deep` or fewer layers"
+    if signal_to_noise < 3 * error:
+        if signal_to_noise + 2 * error >= _READABLE:
+            return "The light is too faint for a short probe to measure: expect a grainy picture at best"
+        return f"The probe saw little or no light through the sample, so there may be no picture: try {remedy}"
+    words = next((words for least, words in _QUALITIES if signal_to_noise >= least), "no readable picture")
+    outlook = f"Expect {words} (signal to noise {signal_to_noise:.{0 if signal_to_noise >= 10 else 1}f})"
+    return outlook if signal_to_noise >= _READABLE else f"{outlook}: try {remedy}"
 
 
 def _describe(profile: str, choice: _Choice, gain: int) -> Acquisition:
@@ -188,16 +225,11 @@ def _describe(profile: str, choice: _Choice, gain: int) -> Acquisition:
     noise = check.noise if check.noise > _NOISE_SURPRISE * choice.expected_noise else choice.expected_noise
     weights = [trial.error**-2, len(check.raws) / noise**2]
     level = max(statistics.fmean([trial.level, check.level], weights), 0.0)
-    signal_to_noise = level / noise * math.sqrt(choice.scans)
+    per_count = math.sqrt(choice.scans) / noise
     seconds = check.seconds * choice.scans
+    outlook = _outlook(profile, level * per_count, sum(weights) ** -0.5 * per_count)
     if check.saturated:
         outlook = "The detector saturates even at its lowest gain: check that the sample covers the region"
-    elif level < 3 * sum(weights) ** -0.5:
-        remedy = "fewer layers" if profile == "deep" else "`--profile deep` or fewer layers"
-        outlook = f"The probe saw no light through the sample, so there may be no picture: try {remedy}"
-    else:
-        words = next((words for least, words in _QUALITIES if signal_to_noise >= least), "no readable picture")
-        outlook = f"Expect {words} (signal to noise {signal_to_noise:.{0 if signal_to_noise >= 10 else 1}f})"
     return Acquisition(
         profile,
         choice.recipe.config,
@@ -208,6 +240,6 @@ def _describe(profile: str, choice: _Choice, gain: int) -> Acquisition:
         seconds_per_point=seconds,
         level=level,
         noise=noise,
-        signal_to_noise=signal_to_noise,
+        signal_to_noise=level * per_count,
         quality=f"{outlook}. Measuring {choice.family.description} for {seconds:.2g} s a point at gain {gain}.",
     )

@@ -74,7 +74,7 @@ def pages_sample(
     material: str = "paper",
     ink: str = "toner",
 ) -> Sample:
-    """A stack with an ink map (ink = 1) on each of several pages, each shifted by up to `misalignment_mm` in x and y."""
+    """A stack with several inked pages (ink = 1), each shifted by up to `misalignment_mm` in x and y."""
     if not 0 <= layers <= MAX_LAYERS:
         raise InputError(f"A sample cannot have {layers} layers.", f"Give 0 to {MAX_LAYERS}.")
     px_mm = _pixel_mm(size_mm)

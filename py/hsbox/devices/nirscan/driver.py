@@ -27,7 +27,6 @@ _WARM_UP_S = 0.625
 _POLL_S = 0.001
 _POLL_EARLIER_S = 0.01
 _PATIENCE_S = 3.0
-_SCAN_AGAIN = "If it keeps happening, switch the spectrometer off and on."
 
 
 class Identity(msgspec.Struct, frozen=True):
@@ -199,11 +198,10 @@ class Spectrometer:
             try:
                 header, raw = self._fetch()
             except BlobError as error:
-                raise ScanFailed(f"The spectrometer sent no usable scan. {error.cause}", _SCAN_AGAIN) from error
+                raise _failure(fault, "the spectrometer sent damaged data") from error
             stale, self._last_index = header.scan_index == self._last_index, header.scan_index
         if stale or fault & ~protocol.ADC_FAULT:
-            reason = protocol.describe_fault(fault) or "the spectrometer sent the previous scan again"
-            raise ScanFailed(f"A scan failed: {reason}.", _SCAN_AGAIN)
+            raise _failure(fault, "the spectrometer sent the previous scan again")
         hottest = max(header.system_temp_hundredths, header.detector_temp_hundredths) / 100
         # Too little light can raise the same code as too much, so the samples have the last word.
         saturated = fault == protocol.ADC_FAULT and _near_full_scale(raw)
@@ -285,6 +283,13 @@ class Spectrometer:
         if self._config is None or sections != self._config.sections or header.adc_length < self._patterns:
             raise BlobError("It does not fit the config.")
         return header, raw[:size]
+
+
+def _failure(fault: int, symptom: str) -> ScanFailed:
+    return ScanFailed(
+        f"A scan failed: {protocol.describe_fault(fault) or symptom}.",
+        "If it keeps happening, switch the spectrometer off and on.",
+    )
 
 
 def _near_full_scale(raw: bytes) -> bool:

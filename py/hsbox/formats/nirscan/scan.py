@@ -68,10 +68,8 @@ def parse_header(data: bytes) -> Header:
     fields = unpack(_HEAD, data, _header_at(data))
     if fields[0] != 1:
         raise BlobError(f"The scan's header has version {fields[0]}, and only version 1 is known.")
-    header = Header._make(
-        (c_string(fields[1]), tuple(fields[2]), *fields[3:8], fields[8:11], fields[11:14], c_string(fields[14]))
-        + fields[15:]
-    )
+    name, serial = c_string(fields[1]), c_string(fields[14])
+    header = Header._make((name, tuple(fields[2]), *fields[3:8], fields[8:11], fields[11:14], serial, *fields[15:]))
     if header.adc_length > ADC_SLOTS:
         raise BlobError(f"The scan claims {header.adc_length} samples, and the device holds {ADC_SLOTS}.")
     return header
