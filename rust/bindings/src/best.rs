@@ -40,7 +40,7 @@ pub fn estimate_best(
         band_weights: found.band_weights.into_pyarray(py).unbind(),
         finding: match found.finding {
             Finding::Writing => "writing",
-            Finding::Structure => "structure",
+            Finding::Folds | Finding::ThinSpots => "structure",
             Finding::Nothing => "nothing",
             Finding::TooFewPixels => "too_few_points",
         },

@@ -35,6 +35,14 @@ impl Grid {
         Self { values: self.values.iter().zip(&other.values).map(|(&a, &b)| f(a, b)).collect(), ..*self }
     }
 
+    pub fn plus(&self, other: &Self) -> Self {
+        self.zip(other, |a, b| a + b)
+    }
+
+    pub fn dot(&self, other: &Self) -> f64 {
+        self.values.iter().zip(&other.values).map(|(a, b)| a * b).sum()
+    }
+
     pub fn minus(&self, other: &Self) -> Self {
         self.zip(other, |a, b| a - b)
     }
@@ -54,6 +62,11 @@ impl Grid {
 
     pub fn mean(&self, mask: &Self) -> f64 {
         stats::mean(self.within(mask))
+    }
+
+    pub fn variance(&self, mask: &Self) -> f64 {
+        let mean = self.mean(mask);
+        stats::mean(self.within(mask).map(|value| (value - mean).powi(2)))
     }
 
     pub fn quantile(&self, mask: &Self, share: f64) -> f64 {
@@ -157,7 +170,10 @@ impl<'a> Blur<'a> {
 
     /// The share of white noise's variance that is left, away from edges.
     pub fn noise_share(&self) -> f64 {
-        [&self.down, &self.along].map(|kernel| kernel.iter().map(|weight| weight * weight).sum::<f64>()).iter().product()
+        [&self.down, &self.along]
+            .map(|kernel| kernel.iter().map(|weight| weight * weight).sum::<f64>())
+            .iter()
+            .product()
     }
 }
 

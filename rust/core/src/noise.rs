@@ -15,9 +15,18 @@ pub struct Variance {
 }
 
 impl Variance {
-    /// A value that the true variance is unlikely to exceed.
-    pub fn upper_bound(self) -> f64 {
-        self.value * (2.5 * (2.0 / self.freedom).sqrt()).exp()
+    /// The sum of two independent estimates (Satterthwaite).
+    pub fn plus(self, other: Self) -> Self {
+        let value = self.value + other.value;
+        Self {
+            value,
+            freedom: value * value / (self.value.powi(2) / self.freedom + other.value.powi(2) / other.freedom),
+        }
+    }
+
+    /// The estimate's standard error, as a share of its value.
+    pub fn error(self) -> f64 {
+        (2.0 / self.freedom).sqrt()
     }
 }
 

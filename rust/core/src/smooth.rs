@@ -22,7 +22,8 @@ const CUBIC_FIT: [[f64; WINDOW]; WINDOW] = {
     let mut cell = 0;
     while cell < WINDOW * WINDOW {
         let (a, b) = (polynomials(cell / WINDOW), polynomials(cell % WINDOW));
-        fit[cell / WINDOW][cell % WINDOW] = 1.0 / 11.0 + a[0] * b[0] / 110.0 + a[1] * b[1] / 858.0 + a[2] * b[2] / 4290.0;
+        fit[cell / WINDOW][cell % WINDOW] =
+            1.0 / 11.0 + a[0] * b[0] / 110.0 + a[1] * b[1] / 858.0 + a[2] * b[2] / 4290.0;
         cell += 1;
     }
     fit

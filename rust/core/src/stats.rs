@@ -39,10 +39,10 @@ pub fn normal_tail(z: f64) -> f64 {
     if z > 0.0 { ((-0.5 * z * z).exp() / (z * std::f64::consts::TAU.sqrt())).min(1.0) } else { 1.0 }
 }
 
-/// The normal score of a variance that is `ratio` times its expectation (Wilson and Hilferty).
-pub fn variance_score(ratio: f64, freedom: f64) -> f64 {
-    let spread = 2.0 / (9.0 * freedom);
-    (ratio.cbrt() - 1.0 + spread) / spread.sqrt()
+/// The normal score of a ratio of two variances with these degrees of freedom (Paulson).
+pub fn variance_score(ratio: f64, freedom_above: f64, freedom_below: f64) -> f64 {
+    let (above, below, root) = (2.0 / (9.0 * freedom_above), 2.0 / (9.0 * freedom_below), ratio.cbrt());
+    ((1.0 - below) * root - (1.0 - above)) / (above + below * root * root).sqrt()
 }
 
 /// The kurtosis of values that centre on zero, and the normal score of its shortfall from a normal
@@ -59,7 +59,7 @@ pub fn flatness(values: &[f64]) -> (f64, f64) {
     let shape = 6.0 + 8.0 / skew * (2.0 / skew + (1.0 + 4.0 / (skew * skew)).sqrt());
     let standard = (kurtosis - 3.0 * (n - 1.0) / (n + 1.0)) / spread;
     let ratio = (1.0 - 2.0 / shape) / (1.0 + standard * (2.0 / (shape - 4.0)).sqrt()).max(1e-6);
-    (kurtosis, variance_score(ratio, shape))
+    (kurtosis, variance_score(ratio, shape, f64::INFINITY))
 }
 
 #[cfg(test)]
@@ -80,6 +80,6 @@ mod tests {
     #[test]
     fn tail_chances_match_the_tables() {
         assert!((normal_tail(4.0) / 3.167e-5 - 1.0).abs() < 0.07);
-        assert!((variance_score(1.358, 100.0) - 2.326).abs() < 0.01);
+        assert!((variance_score(1.358, 100.0, f64::INFINITY) - 2.326).abs() < 0.01);
     }
 }

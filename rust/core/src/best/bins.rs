@@ -21,7 +21,8 @@ pub struct Bins {
 impl Bins {
     pub fn new<T: Sample>(spectra: &Spectra<T>) -> Self {
         let (bands, pixels) = (spectra.bands(), spectra.count());
-        let affordable = (((pixels as f64).sqrt() / 1.5) as usize).clamp(1, MOST_BINS);
+        // Each bin costs about 1 / pixels of the signal to noise, and a coarser spectrum costs some too.
+        let affordable = (((pixels as f64).sqrt() / 1.8) as usize).clamp(1, MOST_BINS);
         // Bands that are few are wide, and each is worth keeping apart.
         let count = if bands <= MOST_BINS && 12 * bands <= pixels { bands } else { affordable.min(bands) };
         let edges: Vec<usize> = (0..=count).map(|bin| bin * bands / count).collect();

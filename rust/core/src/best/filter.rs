@@ -6,6 +6,8 @@
 
 use nalgebra::{DMatrix, DVector, Matrix2, SymmetricEigen, Vector2};
 
+use crate::noise::Variance;
+
 /// Keeps the covariance invertible when bins are copies of one another.
 const RIDGE: f64 = 1e-11;
 /// Shared noise is at most this many times the independent noise. More is a signal.
@@ -14,7 +16,7 @@ const MOST_SHARED_NOISE: f64 = 200.0;
 pub struct Filter {
     pub weights: DVector<f64>,
     /// The variance of the weighted sum's noise, if the spectra can tell it from the signal.
-    pub noise: Option<f64>,
+    pub noise: Option<Variance>,
 }
 
 /// Moments of the bins, each bin in units of its own independent noise.
@@ -45,7 +47,8 @@ impl Moments {
         let covariance = products(&values, (0..pixels as usize).map(|pixel| (pixel, pixel))) / pixels;
         // A bin that never varies has no noise to weigh, and no picture either.
         let varies = |bin: usize| covariance[(bin, bin)] > 1e-20 * mean[bin] * mean[bin];
-        let spread = DVector::from_fn(bins, |bin, _| if varies(bin) { covariance[(bin, bin)].sqrt().recip() } else { 0.0 });
+        let spread =
+            DVector::from_fn(bins, |bin, _| if varies(bin) { covariance[(bin, bin)].sqrt().recip() } else { 0.0 });
         let rescale = |matrix: &DMatrix<f64>, by: &DVector<f64>| matrix.component_mul(&(by * by.transpose()));
         let mut correlation = rescale(&covariance, &spread);
         correlation.fill_diagonal(1.0 + RIDGE);
@@ -70,42 +73,42 @@ impl Moments {
         let flat = flat.component_mul(&self.units).normalize();
         let lit = self.mean.dot(&flat) > 0.0;
         let mut signal = if lit { self.mean.normalize() } else { flat.clone() };
-        let (mut cancelling, shows_shapes) = self.cancel(&signal)?;
+        let (mut cancelling, shows_shapes) = self.cancel(&signal, &flat)?;
         if shows_shapes || self.cancels_signal(&signal, &cancelling) {
             let strongest = eigen(&self.lagged + 0.02 * &self.covariance)?;
             signal = strongest.eigenvectors.column(strongest.eigenvalues.imax()).into_owned();
             signal *= signal.dot(&flat).signum();
-            cancelling = self.cancel(&signal)?.0;
+            cancelling = self.cancel(&signal, &flat)?.0;
             if self.cancels_signal(&signal, &cancelling) {
                 cancelling.fill(0.0);
             }
         }
         let weights = &signal - cancelling;
         let total = weights.dot(&(&self.covariance * &weights));
-        let noise = self.signal_variance(&signal, &flat).map(|variance| (total - variance).max(0.1));
+        let noise = self.signal_variance(&signal, &flat).map(|(variance, distinctness)| Variance {
+            value: (total - variance).max(0.1),
+            freedom: self.pixels * distinctness * total.min(1.0),
+        });
         Some(Filter { weights: weights.component_mul(&self.units), noise })
     }
 
     /// The blend, blind to `signal`, that best predicts its noise; and whether any blind blend shows shapes.
-    fn cancel(&self, signal: &DVector<f64>) -> Option<(DVector<f64>, bool)> {
+    fn cancel(&self, signal: &DVector<f64>, flat: &DVector<f64>) -> Option<(DVector<f64>, bool)> {
         let bins = signal.len();
         let blind = self.blind_blends(signal)?;
         let coherence = eigen(blind.transpose() * &self.lagged * &blind)?;
         // The largest eigenvalue of a random symmetric matrix, with a margin.
         let by_chance = ((2.0 * bins as f64).sqrt() + 3.5) / self.pairs.sqrt();
+        let noisy = Vec::from_iter((0..bins - 1).filter(|&blend| coherence.eigenvalues[blend] < by_chance));
+        let blends = (blind * &coherence.eigenvectors).select_columns(&noisy);
         let shared = &self.covariance * signal;
-        let (mut cancelling, mut explained, mut blends) = (DVector::zeros(bins), 0.0, 0.0);
-        for (blend, &likeness) in (blind * &coherence.eigenvectors).column_iter().zip(&coherence.eigenvalues) {
-            if likeness < by_chance {
-                let slope = blend.dot(&shared);
-                cancelling += slope * blend;
-                (explained, blends) = (explained + slope * slope, blends + 1.0);
-            }
-        }
-        // James-Stein: keep only as much as exceeds what unrelated blends would explain.
-        let unrelated = blends * (signal.dot(&shared) - explained) / self.pixels;
-        let kept = if explained > unrelated { 1.0 - unrelated / explained } else { 0.0 };
-        Some((cancelling * kept, coherence.eigenvalues.max() >= by_chance))
+        let slopes = blends.tr_mul(&shared);
+        // Most shared noise is common to all bands, so that one slope is judged apart from the many others.
+        let common = blends.tr_mul(flat).try_normalize(1e-9).unwrap_or_else(|| DVector::zeros(noisy.len()));
+        let along = &common * common.dot(&slopes);
+        let error = (signal.dot(&shared) - slopes.norm_squared()).max(0.0) / self.pixels;
+        let others = shrink(&slopes - &along, error * (noisy.len() as f64 - 1.0).max(1.0));
+        Some((blends * (shrink(along, error) + others), noisy.len() < bins - 1))
     }
 
     /// Uncorrelated blends of unit variance that span everything orthogonal to `signal`.
@@ -123,17 +126,25 @@ impl Moments {
     }
 
     /// The variance along `signal`, from the covariance between different bins: only the signal and
-    /// noise that is common to all bands (a dark level) add to that. `None` if those two look alike.
-    fn signal_variance(&self, signal: &DVector<f64>, flat: &DVector<f64>) -> Option<f64> {
+    /// noise that is common to all bands (a dark level) add to that. Also returns how distinct those
+    /// two are, from 0 to 1.
+    fn signal_variance(&self, signal: &DVector<f64>, flat: &DVector<f64>) -> Option<(f64, f64)> {
         let (mut normal, mut target) = (Matrix2::zeros(), Vector2::zeros());
         for (i, j) in (0..signal.len()).flat_map(|i| (0..i).map(move |j| (i, j))) {
             let terms = Vector2::new(signal[i] * signal[j], flat[i] * flat[j]);
             normal += terms * terms.transpose();
             target += terms * self.covariance[(i, j)];
         }
-        let distinct = signal.len() >= 5 && normal.determinant() > 0.1 * normal.m11 * normal.m22;
-        distinct.then(|| normal.try_inverse().map(|inverse| (inverse * target).x))?
+        let distinctness = normal.determinant() / (normal.m11 * normal.m22);
+        let variance = (normal.try_inverse()? * target).x;
+        (signal.len() >= 5 && distinctness > 0.1).then_some((variance, distinctness))
     }
+}
+
+/// James-Stein: keep only as much of an estimate as exceeds its expected squared error.
+fn shrink(estimate: DVector<f64>, error: f64) -> DVector<f64> {
+    let size = estimate.norm_squared();
+    estimate * if size > error { 1.0 - error / size } else { 0.0 }
 }
 
 /// Subtract their mean from `count` columns, and return it.

@@ -6,6 +6,7 @@
 use super::Geometry;
 use super::levels::split_level;
 use crate::grid::{Blur, Grid, flag};
+use crate::noise::white_noise;
 use crate::stats::{self, robust_variance};
 
 const THICKNESS_SCALE_MM: f64 = 8.0;
@@ -13,42 +14,51 @@ const THICKNESS_SCALE_MM: f64 = 8.0;
 const PAPER_TOLERANCE: f64 = 0.17;
 /// The noise, as a share of the level, that smoothing aims for before paper is told from ink.
 const SORTING_NOISE: f64 = 0.08;
+/// Pale ink can make rows differ by the first share of the level, and texture by the second.
+const STRONG_STRIPES: f64 = 0.04;
+const FAINT_STRIPES: f64 = 0.01;
+/// The slow pattern that faint ink and noise leave, in deviations of the smoothed noise.
+const FIELD_BY_CHANCE: f64 = 0.8;
 const ROUNDS: usize = 5;
 
 pub struct Flat {
-    /// The light less that of bare paper at the same place.
-    pub excess: Grid,
+    /// The light without its stripes.
+    pub steady: Grid,
     /// The light of bare paper at each place, and its typical value.
     pub paper: Grid,
     pub level: f64,
+    /// The share of the change in `paper` that is more than faint ink and noise would leave.
+    pub certain: f64,
 }
 
-/// `noise` is the variance of one pixel.
-pub fn flatten(light: &Grid, mask: &Grid, noise: f64, geometry: &Geometry) -> Flat {
+pub fn flatten(light: &Grid, mask: &Grid, geometry: &Geometry) -> Flat {
+    // Cells as small as the step disturb these fits as noise does, so they count as noise here.
+    let noise = white_noise(light, mask).value;
     let per_mm = geometry.pixels_per_mm;
     let wanted = noise.sqrt() / (SORTING_NOISE * light.quantile(mask, 0.75).max(f64::MIN_POSITIVE));
     let sorting = Blur::round(mask, (wanted / 3.5).clamp(0.5 * per_mm, 1.6 * per_mm));
     let left_noise = (noise * sorting.noise_share()).sqrt();
     let mut smoothed = sorting.apply(light);
-    let split = split_level(&smoothed.map(|value| -value), mask);
+    let split = split_level(&smoothed.map(|value| -value), mask, left_noise.powi(2));
     let level = stats::median(smoothed.within(mask).filter(|&value| -value <= split));
     let tolerance = |paper: f64| (PAPER_TOLERANCE * paper).max(2.5 * left_noise);
     let (mut paper, mut steady) = (light.map(|_| level), light.clone());
     let margin = Blur::round(mask, 1.2 * per_mm);
     let mut bare = mask.clone();
+    // Strong stripes would hide their own rows from the search for paper, so a rough estimate comes first.
+    let roughly_bare = smoothed.zip(mask, |value, used| used * flag((value - level).abs() <= 2.0 * tolerance(level)));
+    smoothed =
+        sorting.apply(&light.minus(&stripes(&light.minus(&paper), &roughly_bare, noise, STRONG_STRIPES * level)));
     for _ in 0..ROUNDS {
         let near = smoothed.zip(&paper, |value, paper| flag((value - paper).abs() <= tolerance(paper)));
         bare = margin.apply(&near).zip(&near.times(mask), |around, near| near * flag(around > 0.8));
         paper = slow_field(&steady, &bare, level, THICKNESS_SCALE_MM * per_mm);
-        steady = light.minus(&stripes(&light.minus(&paper), &bare, noise));
+        steady = light.minus(&stripes(&light.minus(&paper), &bare, noise, FAINT_STRIPES * level));
         smoothed = sorting.apply(&steady);
     }
-    // Faint ink and noise leave their own slow pattern. Keep only as much of the field as exceeds it.
-    let (level, field) = (if bare.sum() > 0.0 { paper.mean(&bare) } else { level }, paper.centred(mask));
-    let (found, by_chance) = (field.times(&field).mean(mask), (0.35 * left_noise).powi(2));
-    let kept = if found > by_chance { 1.0 - by_chance / found } else { 0.0 };
-    let paper = paper.map(|value| level + kept * (value - level));
-    Flat { excess: steady.minus(&paper).times(mask), paper, level }
+    let level = if bare.sum() > 0.0 { paper.mean(&bare) } else { level };
+    let (found, by_chance) = (paper.variance(mask), (FIELD_BY_CHANCE * left_noise).powi(2) / bare.mean(mask).max(0.05));
+    Flat { steady, paper, level, certain: if found > by_chance { 1.0 - by_chance / found } else { 0.0 } }
 }
 
 /// The slow change of the bare pixels. A second pass restores the slopes that the first flattens at edges.
@@ -58,8 +68,8 @@ fn slow_field(light: &Grid, bare: &Grid, level: f64, sigma: f64) -> Grid {
     first.zip(&blur.apply(&light.minus(&first)), |first, second| first + second)
 }
 
-/// Each row's own offset and slope, as far as rows differ by more than their noise.
-fn stripes(excess: &Grid, bare: &Grid, noise: f64) -> Grid {
+/// Each row's own offset and slope, as far as rows differ by more than their noise and `least`.
+fn stripes(excess: &Grid, bare: &Grid, noise: f64, least: f64) -> Grid {
     let mut stripes = Grid::filled(excess.rows, excess.cols, 0.0);
     if excess.rows < 5 || excess.cols < 8 {
         return stripes;
@@ -74,7 +84,7 @@ fn stripes(excess: &Grid, bare: &Grid, noise: f64) -> Grid {
             (sum / weight, weight)
         };
         let fits: Vec<(f64, f64)> = (0..excess.rows).map(fit_row).collect();
-        let variance = stripe_variance(&fits, noise);
+        let variance = stripe_variance(&fits, noise) - least * least;
         let sizes = Vec::from_iter(fits.iter().map(|(size, weight)| {
             if variance > 0.0 { size * variance / (variance + (noise + variance) / weight) } else { 0.0 }
         }));

@@ -4,7 +4,7 @@ use super::bins::Bins;
 use super::filter::{self, Filter};
 use super::{Geometry, Scan};
 use crate::grid::{Grid, flag};
-use crate::noise::white_noise;
+use crate::noise::{Variance, white_noise};
 use crate::spectra::Sample;
 
 /// A pixel this many times brighter than the paper is a hole. Ink dims less, so paper is never taken for one.
@@ -20,7 +20,7 @@ pub struct Light {
     pub mask: Grid,
     pub band_weights: Vec<f64>,
     /// The variance of a pixel's noise, if the spectra can tell.
-    pub spectral_noise: Option<f64>,
+    pub spectral_noise: Option<Variance>,
 }
 
 pub fn measure<T: Sample>(scan: &Scan<T>, geometry: &Geometry) -> Light {

@@ -15,7 +15,7 @@ use crate::grid::{Blur, Grid, flag};
 use crate::noise::{Variance, white_noise};
 use crate::normalise::normalise;
 use crate::spectra::{Sample, Spectra};
-use crate::stats::{self, flatness};
+use crate::stats::flatness;
 use crate::verdict::{self, Finding, Sheet};
 
 /// A finer step than this belongs to an instrument with another spot, and counts as unknown.
@@ -73,23 +73,31 @@ pub fn estimate<T: Sample>(scan: &Scan<T>) -> Result<Estimate, BadInput> {
     let hole_pixels = scan.spectra.count() - mask.sum() as usize;
     let (picture, mask) = without_glitches(picture, mask, &geometry);
     let noise = pixel_noise(&picture, &mask, spectral_noise, &geometry);
-    let flat = flatten::flatten(&picture, &mask, noise.value, &geometry);
+    let flat = flatten::flatten(&picture, &mask, &geometry);
     let unit = flat.level.max(noise.value.sqrt()).max(f64::MIN_POSITIVE);
     let relative = Variance { value: (noise.value.sqrt() / unit).max(NOISE_FLOOR).powi(2), ..noise };
     // The noise is the same everywhere, which the tests need; the picture needs ink to be.
-    let sheet = Sheet { darkness: flat.excess.map(|excess| -excess / unit), mask, noise: relative, geometry };
-    let darkness = flat.excess.zip(&flat.paper, |excess, paper| -excess / paper.max(0.3 * unit).max(noise.value.sqrt()));
-    let verdict = verdict::judge(&sheet);
-    let image = match verdict.finding {
-        Finding::Writing => restore::restore(&darkness, &sheet.mask, relative.value, &geometry),
-        _ => verdict.structure,
+    let sheet = Sheet {
+        darkness: flat.paper.zip(&flat.steady, |paper, light| (paper - light) / unit).times(&mask),
+        removed: flat.paper.map(|paper| (flat.level - paper) / unit),
+        mask,
+        noise: relative,
+        geometry,
+    };
+    let paper = flat.paper.map(|paper| flat.level + flat.certain * (paper - flat.level));
+    let darkness =
+        paper.zip(&flat.steady, |paper, light| (paper - light) / paper.max(0.3 * unit).max(noise.value.sqrt()));
+    let (finding, p_value) = verdict::judge(&sheet);
+    let image = match finding {
+        Finding::Writing | Finding::Folds => restore::restore(&darkness, &sheet.mask, relative.value, &geometry),
+        Finding::ThinSpots | Finding::Nothing | Finding::TooFewPixels => darkness.map(|_| 0.0),
     };
     Ok(Estimate {
         image: image.values,
         linear: normalise(&darkness.zip(&sheet.mask, |dark, used| if used > 0.0 { -dark } else { f64::NAN }).values),
         band_weights,
-        finding: verdict.finding,
-        p_value: verdict.p_value,
+        finding,
+        p_value,
         signal_to_noise: flat.level.max(0.0) / unit / relative.value.sqrt(),
         hole_pixels,
     })
@@ -126,7 +134,7 @@ fn without_glitches(picture: Grid, mask: Grid, geometry: &Geometry) -> (Grid, Gr
 }
 
 /// The noise of one pixel. Where fine detail may be signal, the spectra and the histogram also bound it.
-fn pixel_noise(picture: &Grid, mask: &Grid, spectral: Option<f64>, geometry: &Geometry) -> Variance {
+fn pixel_noise(picture: &Grid, mask: &Grid, spectral: Option<Variance>, geometry: &Geometry) -> Variance {
     let spatial = white_noise(picture, mask);
     if geometry.oversampled() {
         return spatial;
@@ -134,7 +142,8 @@ fn pixel_noise(picture: &Grid, mask: &Grid, spectral: Option<f64>, geometry: &Ge
     let values = Vec::from_iter(picture.centred(mask).within(mask));
     let (kurtosis, score) = flatness(&values);
     // Two equal levels with variance v lower the fourth cumulant by 2 v².
-    let two_levels = || stats::mean(values.iter().map(|value| value * value)) * (1.0 - ((3.0 - kurtosis) / 2.0).sqrt());
-    let bound = spectral.or_else(|| (score > 3.5).then(two_levels));
-    Variance { value: spatial.value.min(bound.unwrap_or(f64::INFINITY)).max(0.0), ..spatial }
+    let noise_share = (1.0 - ((3.0 - kurtosis) / 2.0).sqrt()).max(0.0);
+    let from_histogram = Variance { value: noise_share * picture.variance(mask), ..spatial };
+    let other = spectral.or((score > 2.5).then_some(from_histogram));
+    other.filter(|other| other.value < spatial.value).unwrap_or(spatial)
 }

@@ -5,45 +5,66 @@
 //! The prior knows no letters: only that ink comes in strokes. Clean data overrule it, greys included.
 
 use super::Geometry;
-use super::levels::{best_width, fit_levels};
+use super::levels::{Smoothing, best_width, fit_levels};
 use crate::grid::{Blur, Grid};
 
+// These were chosen on the scenes in tests/layers/scenes.py.
 const ROUNDS: usize = 20;
-const TRUST: f64 = 0.4;
+const TRUST: f64 = 0.5;
 /// Paper's texture and the model's own error, as noise in units of the ink's contrast.
-const MODEL_ERROR: f64 = 0.13;
+const MODEL_ERROR: f64 = 0.15;
 /// The prior's pull towards Gaussian means around a pixel: weight, then widths down and along in mm.
-const PRIOR: [(f64, f64, f64); 4] = [(2.85, 0.66, 0.66), (2.4, 2.5, 0.5), (2.4, 0.5, 2.5), (-3.7, 2.0, 2.0)];
-/// The pull towards whichever of paper and ink is commoner.
-const MAJORITY: f64 = 0.6;
-/// Paper and ink sit this far inside the range, where the logit is still gentle.
-const HEADROOM: f64 = 0.1;
+const PRIOR: [(f64, f64, f64); 4] = [(2.8, 0.74, 0.74), (2.4, 3.5, 0.58), (2.4, 0.58, 3.5), (-4.1, 2.9, 2.9)];
+/// The width over which the share of ink is taken as a guide to each pixel.
+const DISTRICT_MM: f64 = 6.0;
 /// Values within this of either end are drawn as clean paper or solid ink.
-const CLEAN: f64 = 0.18;
+const CLEAN: f64 = 0.22;
 
 /// The ink coverage of each pixel, from its darkness and the variance of its noise.
 pub fn restore(darkness: &Grid, mask: &Grid, noise: f64, geometry: &Geometry) -> Grid {
     let widest = if geometry.step_known { (2.3 * geometry.pixels_per_mm).max(1.0) } else { f64::INFINITY };
     let width = best_width(darkness, mask, noise, widest);
-    let smoothed = Blur::round(mask, width).apply(darkness);
     let per_mm = if geometry.step_known { geometry.pixels_per_mm } else { apparent_scale(width, noise) };
-    let spot = Blur::round(mask, geometry.spot_mm * if geometry.step_known { per_mm } else { per_mm.min(1.0) });
-    let Some(levels) = fit_levels(darkness, &smoothed, mask, &spot) else {
+    let (fine, coarse) = (per_mm.max(1.0), per_mm.min(1.0));
+    let spot = Blur::round(mask, geometry.spot_mm * if geometry.step_known { per_mm } else { coarse });
+    let smoothing = Smoothing::new(darkness, mask, 0.8 * width, noise);
+    let Some(levels) = fit_levels(darkness, mask, &smoothing, &spot) else {
         return darkness.map(|_| 0.0);
     };
-    let rescale = |value: f64| ((value - levels.paper) / levels.contrast + HEADROOM) / (1.0 + 2.0 * HEADROOM);
-    // Per square millimetre the data weigh the same at any fine step. A coarse step has less use for the prior.
-    let noise_per_mm2 = noise / (levels.contrast * per_mm.max(1.0)).powi(2);
-    let prior_share = per_mm.min(1.0).powi(2);
+    // Paper and ink sit a little inside the range, where the logit is still gentle.
+    let headroom = 0.2 - 0.1 * coarse;
+    let rescale = |value: f64| ((value - levels.paper) / levels.contrast + headroom) / (1.0 + 2.0 * headroom);
+    // Cells as small as the step have no strokes, and the prior gives way to the data.
+    let fewest_strokes = if geometry.oversampled() { 0.7 } else { 0.0 };
+    let strokes = ((neighbour_likeness(darkness, mask, noise) - 0.2) / 0.4).max(fewest_strokes).min(1.0);
+    let noise_per_mm2 = noise / (levels.contrast * fine).powi(2);
     let problem = Problem {
         seen: darkness.map(rescale),
         spot,
-        trust: TRUST / prior_share.max(0.25) / (noise_per_mm2 + MODEL_ERROR.powi(2)),
-        prior: PRIOR.map(|(weight, down, along)| (weight * prior_share, Blur::new(mask, down * per_mm, along * per_mm))),
-        bias: MAJORITY * (levels.inked - 0.5),
+        trust: TRUST * (2.5 - 1.5 * strokes) / (noise_per_mm2 + MODEL_ERROR.powi(2)),
+        prior: PRIOR.map(|(weight, down, along)| (weight * strokes, Blur::new(mask, down * fine, along * fine))),
+        bias: Blur::round(mask, DISTRICT_MM * fine).apply(&levels.inked).map(|share| strokes * lean_to_ink(share)),
     };
-    let ink = problem.solve(smoothed.map(|value| rescale(value).clamp(0.05, 0.95)));
-    ink.zip(mask, |ink, used| used * ((ink - CLEAN) / (1.0 - 2.0 * CLEAN)).clamp(0.0, 1.0))
+    let ink = problem.solve(smoothing.picture.map(|value| rescale(value).clamp(0.05, 0.95)));
+    // At a coarse step many pixels are truly grey, so less is clipped.
+    let clean = CLEAN * coarse.powf(0.6);
+    ink.zip(mask, |ink, used| used * ((ink - clean) / (1.0 - 2.0 * clean)).clamp(0.0, 1.0))
+}
+
+/// The prior's bias where this share of the district is inked. It falls sharply in empty margins.
+fn lean_to_ink(share: f64) -> f64 {
+    0.075 * ((share + 0.005) / (1.005 - share)).ln() - 0.6 * (-share / 0.04).exp() - 0.2
+}
+
+/// The correlation of the signal, without its noise, between pixels that share an edge.
+fn neighbour_likeness(darkness: &Grid, mask: &Grid, noise: f64) -> f64 {
+    let centred = darkness.centred(mask);
+    let around = |grid: &Grid| {
+        grid.convolve(&[1.0], &[1.0, 0.0, 1.0]).zip(&grid.convolve(&[1.0, 0.0, 1.0], &[1.0]), |a, b| a + b)
+    };
+    let shared = centred.dot(&around(&centred)) / mask.dot(&around(mask)).max(1.0);
+    let variance = darkness.variance(mask);
+    shared / (variance - noise).max(0.02 * variance)
 }
 
 /// The pixels per millimetre at which writing would call for this much smoothing.
@@ -56,7 +77,7 @@ struct Problem<'a> {
     spot: Blur<'a>,
     trust: f64,
     prior: [(f64, Blur<'a>); 4],
-    bias: f64,
+    bias: Grid,
 }
 
 impl Problem<'_> {
@@ -76,8 +97,10 @@ impl Problem<'_> {
 
     fn field(&self, ink: &Grid) -> Grid {
         let misfit = self.spot.apply(&self.seen.minus(&self.spot.apply(ink)));
-        self.prior.iter().fold(misfit.map(|misfit| self.trust * misfit + self.bias), |field, (weight, blur)| {
-            field.zip(&blur.apply(ink), |field, around| field + weight * (around - 0.5))
-        })
+        self.prior
+            .iter()
+            .fold(misfit.zip(&self.bias, |misfit, bias| self.trust * misfit + bias), |field, (weight, blur)| {
+                field.zip(&blur.apply(ink), |field, around| field + weight * (around - 0.5))
+            })
     }
 }

@@ -20,7 +20,13 @@ pub struct Block {
 
 impl Block {
     pub fn new(pixels: usize) -> Self {
-        Self { values: vec![Row::ZERO; pixels], settled: [Row::ZERO; 2], low: Row::ZERO, high: Row::ZERO, scores: Row::ZERO }
+        Self {
+            values: vec![Row::ZERO; pixels],
+            settled: [Row::ZERO; 2],
+            low: Row::ZERO,
+            high: Row::ZERO,
+            scores: Row::ZERO,
+        }
     }
 }
 
@@ -68,7 +74,8 @@ pub fn score(block: &mut Block, pixels: &Pixels) {
         });
     }
     let scores = Row::from_fn(|lane| (means[1][lane] - means[0][lane]) / (high[lane] - low[lane]));
-    block.scores = Row::from_fn(|lane| if low[lane] < middle[lane] && middle[lane] < high[lane] { scores[lane] } else { 0.0 });
+    block.scores =
+        Row::from_fn(|lane| if low[lane] < middle[lane] && middle[lane] < high[lane] { scores[lane] } else { 0.0 });
 }
 
 #[inline(always)]

@@ -43,13 +43,25 @@ impl<const N: usize> Lanes<N> {
 /// The minimum in one instruction. On x86 `f64::min` takes three, for the sake of NaN.
 #[inline(always)]
 pub fn smaller(a: f64, b: f64) -> f64 {
-    if cfg!(target_arch = "aarch64") { a.min(b) } else if a < b { a } else { b }
+    if cfg!(target_arch = "aarch64") {
+        a.min(b)
+    } else if a < b {
+        a
+    } else {
+        b
+    }
 }
 
 /// The maximum in one instruction.
 #[inline(always)]
 pub fn larger(a: f64, b: f64) -> f64 {
-    if cfg!(target_arch = "aarch64") { a.max(b) } else if a > b { a } else { b }
+    if cfg!(target_arch = "aarch64") {
+        a.max(b)
+    } else if a > b {
+        a
+    } else {
+        b
+    }
 }
 
 impl<const N: usize> Index<usize> for Lanes<N> {

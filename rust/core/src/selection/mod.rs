@@ -50,7 +50,8 @@ impl Search {
     fn step(&mut self) -> (usize, f64) {
         self.score_candidates();
         let score = |slot: usize| self.blocks[slot / WIDTH].scores[slot % WIDTH];
-        let better = |a: usize, b: usize| score(a) > score(b) || (score(a) == score(b) && self.bands[a] < self.bands[b]);
+        let better =
+            |a: usize, b: usize| score(a) > score(b) || (score(a) == score(b) && self.bands[a] < self.bands[b]);
         let best = (1..self.bands.len()).fold(0, |best, slot| if better(slot, best) { slot } else { best });
         let best_score = score(best);
         (self.take(best), best_score)
@@ -158,7 +159,10 @@ mod tests {
     #[test]
     fn flat_and_single_pixel_cubes_keep_the_bands_in_order() {
         for pixels in [1, 2, 300] {
-            assert_eq!(fast(&vec![-4.0; pixels * 10], 10), Selection { order: (0..10).collect(), curve: vec![0.0; 10] });
+            assert_eq!(
+                fast(&vec![-4.0; pixels * 10], 10),
+                Selection { order: (0..10).collect(), curve: vec![0.0; 10] }
+            );
         }
     }
 }

@@ -122,7 +122,8 @@ pub fn find_tails(pixels: &mut Pixels) {
 pub fn settle(pixels: &mut Pixels, levels: [(f64, f64); 3]) {
     let [low, middle, high] = levels;
     std::mem::swap(&mut pixels.states, &mut pixels.earlier_states);
-    for (((state, sum), least), most) in pixels.states.iter_mut().zip(&pixels.sums).zip(&pixels.least).zip(&pixels.most) {
+    for (((state, sum), least), most) in pixels.states.iter_mut().zip(&pixels.sums).zip(&pixels.least).zip(&pixels.most)
+    {
         let (start, end) = (sum + least, sum + most);
         *state = u8::from(end < low.0) * CLIPPED[0]
             + u8::from((start > low.1) & (end < middle.0)) * INSIDE[0]

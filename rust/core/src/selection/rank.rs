@@ -51,7 +51,8 @@ fn find_floor<const N: usize>(rows: &[Lanes<N>], rank: usize, range: (f64, f64))
         let below = count_below(rows, at);
         let pick = |low: Lanes<N>, high: Lanes<N>| Lanes::from_fn(|l| if below[l] <= most { low[l] } else { high[l] });
         // Halving the miss at an end that stays put twice keeps a curved distribution from stalling the search.
-        short = pick(Lanes::from_fn(|l| (target - below[l]).abs()), Lanes::from_fn(|l| short[l] * (0.5 + 0.5 * rose[l])));
+        short =
+            pick(Lanes::from_fn(|l| (target - below[l]).abs()), Lanes::from_fn(|l| short[l] * (0.5 + 0.5 * rose[l])));
         over = pick(Lanes::from_fn(|l| over[l] * (1.0 - 0.5 * rose[l])), below - Lanes::splat(target));
         rose = pick(Lanes::splat(1.0), Lanes::ZERO);
         floor = Level { at: pick(at, floor.at), below: pick(below, floor.below) };
