@@ -56,16 +56,12 @@ def write_enhancement(measured: NDArray[Any], layers: Plane, folder: Path, facts
     }
 
 
-def comparison(measured: NDArray[Any], layers: Plane, facts: Facts) -> Image.Image:
+def comparison(measured: NDArray[Any], layers: Plane, facts: Facts, credit: str = "") -> Image.Image:
     """The measured picture above the inferred ones, each with its label."""
-    low, high = (
-        np.min(measured, where=np.isfinite(measured), initial=0),
-        np.max(measured, where=np.isfinite(measured), initial=1),
-    )
-    step_mm = facts.step_mm and facts.step_mm / UPSCALE
-    panels = [
-        picture((measured - low) / (high - low), step_mm=facts.step_mm, title="Measured", simulated=facts.simulated)
-    ]
+    known = measured[np.isfinite(measured)]
+    low, high = known.min(initial=0), known.max(initial=1)
+    shown, step_mm = (measured - low) / (high - low), facts.step_mm and facts.step_mm / UPSCALE
+    panels = [picture(shown, step_mm=facts.step_mm, title="Measured", note=credit, simulated=facts.simulated)]
     panels += [
         picture(layer, step_mm=step_mm, title=f"{title} (inferred)", note=INFERRED, simulated=facts.simulated)
         for title, layer in zip(_NAMES[len(layers)].values(), layers, strict=True)

@@ -7,19 +7,48 @@ import itertools
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hsbox.layers.enhance.geometry import STRIP_ROWS, UPSCALE, Box, Plane, ink_box, resample, strip_around, widened
+from hsbox.layers.enhance.geometry import (
+    STRIP_COLUMN_STEP,
+    STRIP_ROWS,
+    UPSCALE,
+    Box,
+    Plane,
+    ink_box,
+    resample,
+    strip_around,
+    widened,
+)
 from hsbox.layers.enhance.network import Network, sigmoid
 from hsbox.layers.enhance.sharpen import checked_picture, enhance
 
-_SMALLEST_LINE = 4 * UPSCALE  # four points: lower writing cannot be told apart
+_SMALLEST_LINE = 5 * UPSCALE  # five points: lower writing cannot be told apart
 _STROKES_PER_STRIP = 7  # a strip's height in stroke widths, where lines run into each other
 _STRIPS_PER_BLOCK = 2  # a band of ink higher than this is taken for several lines
-_WINDOW_COLUMNS = 256
-_SURE_OF_TWO = 1.0  # the logit above which a line holds two layers
+_WINDOW_COLUMNS, _WINDOW_OVERLAP = 256, 64
+_SURE_OF_TWO = 2.0  # the logit above which a line holds two layers
+# Slightly different framings err differently, so their mean is better: (columns added, right, down, zoom).
+_VIEWS = ((0, 0, 0, 1), (8, 0, 0, 1), (8, 2, 0.3, 0.98), (0, -2, -0.3, 1.02))
+_STRIP_PIXELS_PER_POINT = 26  # what all views together may cost: under 1 GFLOP for 18 x 78 points
+
+
+class _Line(NamedTuple):
+    """The rows of the result that hold a line, and the area and shape of the strip that shows it to the network."""
+
+    rows: slice
+    area: Box
+    shape: tuple[int, int]
+
+    def view(self, added: int, right: float, down: float, zoom: float) -> "_Line":
+        """The same line with more margin, moved by some of the strip's pixels, and enlarged."""
+        shape, pixel = (self.shape[0], self.shape[1] + added), self.area.height / self.shape[0] / zoom
+        left = (self.area.left + self.area.right) / 2 + (right - shape[1] / 2) * pixel
+        top = (self.area.top + self.area.bottom) / 2 + (down - shape[0] / 2) * pixel
+        return _Line(self.rows, Box(left, top, left + shape[1] * pixel, top + shape[0] * pixel), shape)
 
 
 def separate(
@@ -33,69 +62,77 @@ def separate(
     network = Network(model, "strip")
     picture, ink = checked_picture(image, step_mm), enhance(image, step_mm, has_ink=has_ink)
     layers = np.stack([ink, np.zeros_like(ink)])
-    inked = ink > 0.5
-    for rows in _bands(inked):
-        area, scale = _frame(inked[rows], rows.start)
-        shape = round(area.height * scale), round(area.width * scale)
-        split = _split(network, resample(picture, shape, area.scaled(1 / UPSCALE, 1 / UPSCALE)))
+    lines = list(_lines(ink > 0.5))
+    affordable = _STRIP_PIXELS_PER_POINT * picture.size // (1 + sum(math.prod(line.shape) for line in lines))
+    for line in lines:
+        split = _split_line(network, picture, [line.view(*view) for view in _VIEWS[: max(1, affordable)]])
         if split is not None:
-            _paste(split, area, layers[:, rows], rows.start)
-    return layers
+            # The enhancer is the better judge of where there is any ink at all.
+            either = split.max(0)
+            layers[:, line.rows] = split * np.minimum((either + ink[line.rows]) / (2 * either + 1e-3), 2)
+    return layers.clip(0, 1, out=layers)
 
 
-def _bands(inked: NDArray[np.bool_]) -> Iterator[slice]:
-    """The runs of rows that hold ink and are high enough to be writing, each with a margin for soft edges."""
+def _lines(inked: NDArray[np.bool_]) -> Iterator[_Line]:
+    """One for each run of rows that holds ink and is high enough to be writing."""
     edges = np.flatnonzero(np.diff(inked.any(1), prepend=False, append=False))
     for top, bottom in edges.reshape(-1, 2).tolist():
         if bottom - top >= _SMALLEST_LINE:
-            yield slice(max(0, top - 1), bottom + 1)
+            area, scale = _frame(inked[top:bottom])
+            rows = slice(max(0, top - 1), min(bottom + 1, len(inked)))
+            shape = round(area.height * scale), round(area.width * scale)
+            yield _Line(rows, area._replace(top=area.top + top, bottom=area.bottom + top), shape)
 
 
-def _frame(inked: NDArray[np.bool_], top: int) -> tuple[Box, float]:
-    """The area to show the network for a band of ink that starts at row `top`, and the factor by which to scale it."""
+def _frame(inked: NDArray[np.bool_]) -> tuple[Box, float]:
+    """The area to show the network for a band of ink, and the factor by which to scale it."""
     ink = ink_box(inked)
     outline = (inked[1:] != inked[:-1]).sum() + (inked[:, 1:] != inked[:, :-1]).sum() + ink.width
     strip_height = max(_STROKES_PER_STRIP * 2 * float(inked.sum() / outline), 3 * _SMALLEST_LINE)
     if ink.height < _STRIPS_PER_BLOCK * strip_height:
         area = strip_around(inked)
-        strip_height = area.height
-    else:
-        area = widened(ink, STRIP_ROWS / strip_height)
-    return area._replace(top=area.top + top, bottom=area.bottom + top), STRIP_ROWS / strip_height
+        return area, STRIP_ROWS / area.height
+    return widened(ink, STRIP_ROWS / strip_height), STRIP_ROWS / strip_height
 
 
-def _split(network: Network, picture: Plane) -> Plane | None:
-    """Both layers of a picture at the network's scale, or None if it holds one. Overlapping windows are blended."""
-    rows, columns = picture.shape
-    width = min(columns, _WINDOW_COLUMNS)
-    taper = np.outer(np.hanning(STRIP_ROWS + 2)[1:-1], np.hanning(width + 2)[1:-1]).astype(np.float32)
-    total, weight, votes = np.zeros((2, rows, columns), np.float32), np.zeros_like(picture), []
-    for top, left in itertools.product(_starts(rows, STRIP_ROWS), _starts(columns, width)):
-        window = np.s_[..., top : top + STRIP_ROWS, left : left + width]
-        logits, two = network(picture[window][None])
-        layers = sigmoid(logits)
-        # Each window chooses its own order of layers; make it agree with what is there already.
-        if np.vdot(layers[0] - layers[1], total[window][0] - total[window][1]) < 0:
-            layers = layers[::-1]
-        total[window] += taper * layers
-        weight[window] += taper
-        votes.append(float(two))
+def _split_line(network: Network, picture: Plane, views: list[_Line]) -> Plane | None:
+    """Both layers in the line's rows of the result, averaged over its views. None if there is only one."""
+    strips = (resample(picture, view.shape, view.area.scaled(1 / UPSCALE, 1 / UPSCALE)) for view in views)
+    splits, votes = zip(*(_split_strip(network, strip) for strip in strips), strict=True)
     if np.mean(votes) < _SURE_OF_TWO:
         return None
-    total /= weight
+    total = np.zeros((2, views[0].rows.stop - views[0].rows.start, picture.shape[1] * UPSCALE), np.float32)
+    for view, split in zip(views, splits, strict=True):
+        left, right = max(0, math.floor(view.area.left)), min(total.shape[2], math.ceil(view.area.right))
+        _add(total[..., left:right], _scaled_back(split, view, left, right) / len(views))
     return total if total[0].sum() >= total[1].sum() else total[::-1]
 
 
-def _starts(length: int, window: int) -> list[int]:
-    """Where windows start, so that they cover `length` and overlap by half or more."""
-    return [round(start) for start in np.linspace(0, length - window, math.ceil(2 * length / window) - 1)]
+def _split_strip(network: Network, strip: Plane) -> tuple[Plane, float]:
+    """Both layers of a picture at the network's scale, blended from windows, and the logit of there being two."""
+    rows, columns = strip.shape
+    across = max(1, math.ceil((columns - _WINDOW_OVERLAP) / (_WINDOW_COLUMNS - _WINDOW_OVERLAP)))
+    width = STRIP_COLUMN_STEP * math.ceil((columns + (across - 1) * _WINDOW_OVERLAP) / across / STRIP_COLUMN_STEP)
+    tops = np.linspace(0, rows - STRIP_ROWS, math.ceil(2 * rows / STRIP_ROWS) - 1, dtype=int)
+    taper = np.outer(np.hanning(STRIP_ROWS + 2)[1:-1], np.hanning(width + 2)[1:-1]).astype(np.float32)
+    total, weight, votes = np.zeros((2, rows, columns), np.float32), np.zeros_like(strip), []
+    for top, left in itertools.product(tops, np.linspace(0, columns - width, across, dtype=int)):
+        window = np.s_[..., top : top + STRIP_ROWS, left : left + width]
+        logits, two = network(strip[window][None])
+        _add(total[window], taper * sigmoid(logits))
+        weight[window] += taper
+        votes.append(two)
+    return total / weight, float(np.mean(votes))
 
 
-def _paste(split: Plane, area: Box, band: Plane, top: int) -> None:
-    """Scale the layers that cover `area` back into `band`, the rows of the result from `top` on."""
-    _, rows, columns = band.shape
-    left, right = max(0, math.floor(area.left)), min(columns, math.ceil(area.right))
-    part = Box(left - area.left, top - area.top, right - area.left, top + rows - area.top)
-    part = part.scaled(split.shape[2] / area.width, split.shape[1] / area.height)
-    for layer, result in zip(split, band, strict=True):
-        result[:, left:right] = resample(layer, (rows, right - left), part).clip(0, 1)
+def _add(total: Plane, layers: Plane) -> None:
+    """The network picks an order of layers afresh each time; add them in the one that agrees with `total`."""
+    total += layers if np.vdot(layers[0] - layers[1], total[0] - total[1]) >= 0 else layers[::-1]
+
+
+def _scaled_back(split: Plane, line: _Line, left: int, right: int) -> Plane:
+    """The strip's layers in the line's rows of the result, between two columns."""
+    area, rows = line.area, line.rows
+    part = Box(left - area.left, rows.start - area.top, right - area.left, rows.stop - area.top)
+    part = part.scaled(line.shape[1] / area.width, line.shape[0] / area.height)
+    return np.stack([resample(layer, (rows.stop - rows.start, right - left), part).clip(0, 1) for layer in split])

@@ -20,7 +20,8 @@ CELL = 4  # points a side for each logit of writing nearby
 _FAINTEST = 0.1  # a picture that spans less than this is flat
 _TILE = 256
 _HALO = 40  # more than the network can see, so tiles join without a seam
-_SURE = 5.0  # the logit that some cell must reach; blank pictures stay below it
+_SURE = 8.0  # the logit that some cell must reach; the texture of bare paper stays below it
+_LIKELY = 5.0  # where a verdict says that there is ink, the likeliest cell is raised to this
 
 
 def enhance(
@@ -45,10 +46,10 @@ def enhance(
         rows, columns = (max(MIN_SIDE, round(n * step_mm / FINEST_STEP_MM)) for n in picture.shape)
         picture = stretch(resample(picture, (rows, columns)))
     ink, writing = _run_tiles(Network(model, "planes"), picture, blur_code(step_mm))
-    doubt = max(0.0, _SURE - float(writing.max()))
-    if doubt and not has_ink:
+    if writing.max() < _SURE and not has_ink:
         return np.zeros(shape, np.float32)
-    ink *= resample(sigmoid(writing + doubt), (ink.shape[0], ink.shape[1]))
+    writing += max(0, _LIKELY - writing.max())
+    ink *= resample(sigmoid(writing), (ink.shape[0], ink.shape[1]))
     ink = ink[: picture.shape[0] * UPSCALE, : picture.shape[1] * UPSCALE]
     return (ink if ink.shape == shape else resample(ink, shape)).clip(0, 1)
 
@@ -86,7 +87,7 @@ def looks_inverted(image: ArrayLike) -> bool:
     """Whether nearly all of a picture's edge would count as ink, as when it shows dark writing on white."""
     picture = checked_picture(image, None)
     edge = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
-    return bool(np.mean(edge > 0.7) > 0.9)
+    return bool(np.mean(edge > 0.5) > 0.9)
 
 
 def _run_tiles(network: Network, picture: Plane, blur: float) -> tuple[Plane, Plane]:

@@ -41,7 +41,7 @@ class Adversaries(nn.Module):
         return _entropy(self._scores(strips, layers), real=True)
 
     def _scores(self, strips: Tensor, layers: Tensor) -> list[Tensor]:
-        beside_input = (torch.cat([strips, layer], 1) for layer in layers.split(1, 1))
+        beside_input = (torch.cat([strips, layer], 1) for layer in layers.chunk(2, 1))
         patches = [judge(planes) for judge, planes in zip(self.discriminators, beside_input, strict=True)]
         return [self._criticise(layers), *patches]
 

@@ -23,7 +23,7 @@ _OVERSAMPLE = 3
 
 def pick(rng: Generator, choices: Sequence[T]) -> T:
     """One of `choices`."""
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -81,7 +81,7 @@ def strokes(rng: Generator, shape: tuple[int, int], px_mm: float) -> Plane:
     page, pen = _sketch_page(shape)
     per_mm = _OVERSAMPLE / px_mm
     width, reach = max(1, round(rng.uniform(0.6, 3) * per_mm)), rng.uniform(1.5, 5) * per_mm
-    for _ in range(rng.integers(1, 3 + shape[0] * shape[1] * px_mm**2 // 600)):
+    for _ in range(rng.integers(1, 3 + int(shape[0] * shape[1] * px_mm**2 / 600))):
         time = np.linspace(0, rng.uniform(4, 20), 80)[:, None, None]
         swing = np.sin(time * rng.uniform(0.3, 1.4, (2, 2)) + rng.uniform(0, 7, (2, 2))).sum(2)
         drift = (time[:, 0] - time.mean()) * rng.normal([0.5, 0], 0.25)

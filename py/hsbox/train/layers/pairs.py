@@ -10,21 +10,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 from PIL import Image
-from scipy.ndimage import gaussian_filter
 
 from hsbox.layers.enhance.geometry import (
     STRIP_COLUMN_STEP,
+    UPSCALE,
     Box,
     Plane,
     ink_box,
     resample,
-    stretch,
     strip_around,
     strip_shape,
 )
 from hsbox.train.layers import artwork
 from hsbox.train.layers.artwork import any_font, log_uniform, pick
 from hsbox.train.layers.fonts import RECIPE_FONT, Fonts, face
+from hsbox.train.layers.patches import random_pages
 from hsbox.train.layers.scanning import scanned, shrunk
 
 RECIPE_SIDE = 128
@@ -74,10 +74,13 @@ def word_pair(rng: Generator, fonts: Fonts, single: bool = False) -> Pair:
     other = font if rng.random() < 0.65 else any_font(rng, fonts, 0.7)
     length = pick(rng, [2, 3, 3, 3, 4, 4, 4, 4, 5, 5, 6, 7])
     texts = [artwork.word(rng, n, lower) for n in (length, max(1, length - pick(rng, [0, 0, 1, 1, 1, 2, 3])))]
-    size = _SIZE if rng.random() < 0.7 else round(_SIZE * rng.uniform(0.75, 1.3))
+    size = _SIZE + pick(rng, [0, 0, 0, 0, -1, 1]) if rng.random() < 0.72 else round(_SIZE * rng.uniform(0.75, 1.3))
     shift = rng.normal(0, [9, 4]) * pick(rng, [0, 0, 0.15, 1, 1])
     width = max(face(font, _SIZE).getlength(texts[0]), face(other, size).getlength(texts[1])) + 2 * abs(shift[0])
-    shape = round(max(size, _SIZE) * rng.uniform(1.05, 1.5) + 2 * abs(shift[1])), round(width + rng.uniform(6, 70))
+    shape = (
+        round(max(size, _SIZE) * rng.uniform(0.8 + 0.3 * lower, 1.45) + 2 * abs(shift[1])),
+        round(width + rng.uniform(6, 70)),
+    )
     first, second = artwork.write(texts[0], font, _SIZE, shape), artwork.write(texts[1], other, size, shape, (*shift,))
     letters = _letters(texts[0], font, _SIZE, shape[1] / 2)
     if not single:
@@ -89,16 +92,19 @@ def word_pair(rng: Generator, fonts: Fonts, single: bool = False) -> Pair:
     return _scan(rng, first, second * (not single))._replace(letters=letters)
 
 
-def page_pair(rng: Generator, fonts: Fonts, single: bool = False) -> Pair:
-    """A scan of part of two pages full of writing, as in a folded letter; or of one page, which may be a drawing."""
-    shape, px_mm = (int(rng.integers(40, 60)), int(rng.integers(100, 220))), 0.4
-    font = any_font(rng, fonts, 0.6)
+def page_pair(rng: Generator, fonts: Fonts) -> Pair:
+    """A scan of part of two pages full of writing, as in a folded letter."""
+    shape, font = (int(rng.integers(40, 60)), int(rng.integers(100, 220))), any_font(rng, fonts, 0.6)
     first, second = (artwork.paragraph(rng, font, _SIZE, shape) for _ in range(2))
-    if single and rng.random() < 0.6:
-        first = pick(rng, [artwork.strokes, artwork.drawing, functools.partial(artwork.code, step_mm=1)])(
-            rng, shape, px_mm
-        )
-    return _scan(rng, first, (_folded(rng, second) if rng.random() < 0.4 else second) * (not single))
+    return _scan(rng, first, _folded(rng, second) if rng.random() < 0.4 else second)
+
+
+def lone_page(rng: Generator, fonts: Fonts) -> Pair:
+    """One layer of anything, however coarse or noisy the scan: what looks confused is not therefore two layers."""
+    step_mm, rows = pick(rng, [(1, 18), (1, 14), (1, 24), (2, 9), (2, 12)])
+    shape = rows, round(rows * rng.uniform(1.5, 5))
+    page = random_pages(rng, fonts, (shape[0] * UPSCALE, shape[1] * UPSCALE), step_mm)[0].copy()
+    return Pair(scanned(rng, [page], shape, step_mm, log_uniform(rng, 2, 60)), (page, np.zeros_like(page)))
 
 
 class Strips(NamedTuple):
@@ -139,10 +145,10 @@ def make_batches(rng: Generator, fonts: Fonts, count: int) -> list[Strips]:
 def _any_pair(rng: Generator, fonts: Fonts) -> Pair:
     kind = rng.random()
     if kind < 0.45:
-        return recipe_pair(rng, RECIPE_FONT if rng.random() < 0.8 else pick(rng, fonts.bold), rng.random() < 0.06)
-    if kind < 0.96:
-        return word_pair(rng, fonts, rng.random() < 0.14)
-    return page_pair(rng, fonts, rng.random() < 0.4)
+        return recipe_pair(rng, RECIPE_FONT if rng.random() < 0.88 else pick(rng, fonts.bold), rng.random() < 0.05)
+    if kind < 0.9:
+        return word_pair(rng, fonts, rng.random() < 0.11)
+    return page_pair(rng, fonts) if kind < 0.92 else lone_page(rng, fonts)
 
 
 def _centre_ink(page: Plane) -> Plane:
@@ -164,8 +170,6 @@ def _scan(rng: Generator, first: Plane, second: Plane) -> Pair:
     first, second = (np.pad(page, ((0, 0), (0, width)))[:, :width].copy() for page in (first, second))
     snr = log_uniform(rng, 30, 200) if rng.random() < 0.85 else log_uniform(rng, 5, 30)
     picture = scanned(rng, [first, second], (rows, columns), step_mm, snr)
-    if rng.random() < 0.1:  # smoothed or sharpened by an earlier step
-        picture = stretch((picture + rng.uniform(-1, 1) * (picture - gaussian_filter(picture, 0.8))).clip(0, 1))
     return Pair(picture, (first, second))
 
 

@@ -41,10 +41,10 @@ def _patch(rng: Generator, fonts: Fonts, shape: tuple[int, int]) -> Patches:
     if kind < 0.14:
         ink, picture = np.zeros(fine, np.float32), _nothing(rng, shape, step_mm)
     elif kind < 0.22:  # pictures that no spot has blurred, such as the paper's synthetic ones
-        ink = np.maximum.reduce(_pages(rng, fonts, fine, log_uniform(rng, 0.4, 1.6)))
+        ink = np.maximum.reduce(random_pages(rng, fonts, fine, log_uniform(rng, 0.4, 1.6)))
         picture, known = shrunk(rng, ink, shape), rng.random() < 0.2
     else:
-        pages = _pages(rng, fonts, fine, step_mm)
+        pages = random_pages(rng, fonts, fine, step_mm)
         snr = log_uniform(rng, 1.6, 12) if rng.random() < 0.6 else log_uniform(rng, 8, 120)
         ink, picture = np.maximum.reduce(pages), scanned(rng, pages, shape, step_mm, snr)
     return Patches(np.stack([picture, np.full_like(picture, blur_code(step_mm if known else None))]), ink[None])
@@ -58,11 +58,12 @@ def _nothing(rng: Generator, shape: tuple[int, int], step_mm: float) -> Plane:
     return stretch(gaussian_filter(noise, pick(rng, [0, 0, rng.uniform(0.4, 1.5)])))
 
 
-def _pages(rng: Generator, fonts: Fonts, shape: tuple[int, int], step_mm: float) -> list[Plane]:
+def random_pages(rng: Generator, fonts: Fonts, shape: tuple[int, int], step_mm: float) -> list[Plane]:
+    """Writing, strokes, a drawing or a code, at four pixels to a point. Now and then there is a second page."""
     px_mm, kind = step_mm / UPSCALE, rng.random()
     if kind < 0.68:
         font = any_font(rng, fonts, 0.62)
-        size = 2 * round(log_uniform(rng, max(9, 6 * step_mm), 26) / px_mm / 2)
+        size = 2 * round(log_uniform(rng, max(9, 6 * step_mm), 30) / px_mm / 2)
         write = functools.partial(_writing, rng, font, size, shape)
         return [write(), write()] if rng.random() < 0.1 else [write()]
     if kind < 0.79:
@@ -74,7 +75,7 @@ def _writing(rng: Generator, font: Path, size: int, shape: tuple[int, int]) -> P
     if rng.random() < 0.3:
         ink = artwork.paragraph(rng, font, size, shape)
     else:
-        size = min(size, 2 * round(shape[0] * rng.uniform(0.43, 0.6)))
+        size = min(size, 2 * round(shape[0] * rng.uniform(0.45, 0.66)))
         length = max(1, round(rng.uniform(0.8, 1.9) * shape[1] / size))
         across, down = rng.normal(0, [5, 1.5 + max(0, shape[0] - size) / 6])
         ink = artwork.write(artwork.word(rng, length, rng.random() < 0.3), font, size, shape, (across, down))

@@ -8,10 +8,16 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from hsbox.layers.enhance.geometry import Plane, resample, stretch
+from hsbox.layers.extract import extract
+from hsbox.physics.cube import Cube
 from hsbox.physics.spot import SPOT_FWHM_MM, cell_centres, through_spot
 from hsbox.train.layers.artwork import log_uniform, pick
 
-_SHRINKERS = (Image.Resampling.BILINEAR, Image.Resampling.BOX, Image.Resampling.BICUBIC, Image.Resampling.NEAREST)
+_SHARE_CLEANED = 0.16  # of pictures that have been through the `best` method's own denoising
+_SHRINKERS = (
+    *(Image.Resampling.BILINEAR, Image.Resampling.BOX, Image.Resampling.BICUBIC) * 3,
+    Image.Resampling.NEAREST,
+)
 
 
 def scanned(rng: Generator, pages: Sequence[Plane], shape: tuple[int, int], step_mm: float, snr: float) -> Plane:
@@ -25,13 +31,18 @@ def scanned(rng: Generator, pages: Sequence[Plane], shape: tuple[int, int], step
     noise = rng.standard_normal(shape)
     if rng.random() < 0.2:  # the dark level drifts from row to row
         noise += rng.uniform(0, 0.4) * rng.standard_normal((shape[0], 1))
-    return _normalised(rng, -(light + noise / snr))
+    light = light + noise / snr
+    if rng.random() < _SHARE_CLEANED:
+        cleaned = extract(Cube(light[..., None], step_mm=step_mm))
+        if cleaned.content_found:
+            return stretch(cleaned.image)
+    return _normalised(rng, -light)
 
 
 def shrunk(rng: Generator, ink: Plane, shape: tuple[int, int]) -> Plane:
-    """The paper's degradation: scaled down, and blurred half of the time."""
+    """The paper's degradation: scaled down, and blurred some of the time."""
     small = resample(ink, shape, kernel=pick(rng, _SHRINKERS)).clip(0, 1)
-    return stretch(gaussian_filter(small, rng.uniform(0.3, 1.1)) if rng.random() < 0.5 else small)
+    return stretch(gaussian_filter(small, rng.uniform(0.3, 1.0)) if rng.random() < 0.35 else small)
 
 
 def _uneven_paper(rng: Generator, shape: tuple[int, int], step_mm: float) -> Plane:
