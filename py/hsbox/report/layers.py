@@ -34,7 +34,7 @@ def write_extraction(extraction: Extraction, folder: Path, facts: Facts) -> dict
     folder.mkdir(parents=True, exist_ok=True)
     simulated, step_mm = facts.simulated or extraction.simulated, facts.step_mm or extraction.step_mm
     headline = extraction.verdict.headline.rstrip(".")
-    stored = {"simulated": simulated, "content_found": extraction.content_found, "verdict": headline}
+    stored: dict[str, Any] = {"simulated": simulated, "content_found": extraction.content_found, "verdict": headline}
     write_array(folder / "image.npy", extraction.image, stored | ({"step_mm": step_mm} if step_mm else {}))
     save_png(
         folder / "image.png",

@@ -15,6 +15,7 @@ from hsbox.physics.materials import MAX_ABSORBANCE
 MIN_ABSORBANCE = 2.0  # below this, absorbance is not linear in thickness
 _SEEN_SIGMAS = 3  # a band has signal
 _STACK_SEEN_SIGMAS = 6  # some band has: chance alone puts one of them near 3
+_AS_WELL_KNOWN = 1.5  # times the characteristic band's error
 _WELL_LIT = 0.1  # of the open beam's peak
 
 
@@ -42,6 +43,7 @@ class MaterialFit:
         used: the stacks that the line was fitted to.
         error_per_mm: the standard error of the slope.
         rmse: the line's root mean squared error in absorbance, which the paper quotes.
+        penetrable_mm: where the most transparent band reaches the most absorbance that the scanner can measure.
     """
 
     thickness_mm: Floats
@@ -57,13 +59,7 @@ class MaterialFit:
     error_per_mm: float | None = None
     intercept: float | None = None
     rmse: float | None = None
-
-    @property
-    def penetrable_mm(self) -> float | None:
-        """Where the line reaches the most absorbance that the scanner can measure."""
-        return (
-            None if self.per_mm is None or self.intercept is None else (MAX_ABSORBANCE - self.intercept) / self.per_mm
-        )
+    penetrable_mm: float | None = None
 
     def summary(self) -> dict[str, Any]:
         depth, band = self.penetrable_mm, self.band
@@ -129,6 +125,10 @@ def fit_material(
         () if in_range.sum() >= 2 else ("Fewer than two stacks lie in absorbance 2 to 5, so the nearest were used.",)
     )
     line = _least_squares(x[used], y[used], error[used])
+    thickest = measured[np.flatnonzero(used)[-1]]
+    as_well_known = thickest.error <= _AS_WELL_KNOWN * thickest.error[band]
+    headroom = float(thickest.values[band] - thickest.values[as_well_known].min())
+    line["penetrable_mm"] = (MAX_ABSORBANCE + headroom - line["intercept"]) / line["per_mm"]
     return MaterialFit(x, lights[0].wavelengths_nm, values, f_values, used, notes=notes, band=band, **line, **common)
 
 
