@@ -168,5 +168,7 @@ class Form(Dialog):
             self._accept(*values)
         except Exception as error:
             self._complaint.update(line((str(explain(error)), "$bad")))
+            if isinstance(self.focused, Input):
+                self.focused.select_all()  # so that typing replaces it
         else:
             self.action_close()

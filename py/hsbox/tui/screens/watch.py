@@ -133,7 +133,7 @@ class WatchPage(Page):
         rows: list[Part] = [
             fact("State", progress.stage if job.state == "running" else (job.state.capitalize(), "$key")),
             fact("Done", f"{progress.done:,} of {progress.total:,}" if progress.total else ""),
-            fact("Left", "" if progress.seconds_left is None else describe_seconds(progress.seconds_left)),
+            fact("Time left", "" if progress.seconds_left is None else describe_seconds(progress.seconds_left)),
             fact("So far", self._headline),
         ]
         return [*rows, *((notice.text, "$quiet") for notice in job.notices[-1:])]
