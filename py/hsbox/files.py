@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".partial-{path.name}")
     try:
         yield partial
+        with contextlib.suppress(OSError):  # a new file, or FAT32
+            shutil.copymode(path, partial)  # under one user's umask, a shared file must stay readable to the service
         sync(partial)
         partial.replace(path)
         sync(path.parent)

@@ -1,6 +1,5 @@
 """Taking readings at places, without harm to the sample."""
 
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,12 +12,12 @@ from hsbox.errors import DeviceError, SafetyError
 from hsbox.job import Job
 from hsbox.layers.acquisition import Acquisition, brightness
 from hsbox.layers.profiles import choose_acquisition
+from hsbox.layers.scan.heat import HeatGuard
 from hsbox.layers.scan.plan import Place, Raster
 from hsbox.layers.scan.stage import Stage
 
 _ATTEMPTS = 4
 _PROBE_SPOTS = 6
-_HEATED_RADIUS_MM = 2.0  # the lamp warms about this much around the spot
 _DEAD_LAMP = 0.3  # of the brightest that the lamp's own photodiode has read
 _WORKING_PHOTODIODE = 200  # some units read a few dozen whatever the lamp does
 
@@ -27,27 +26,22 @@ class Head:
     """The lamp and the spectrometer on the stage. It lights the lamp when needed, so anyone may put it out."""
 
     def __init__(
-        self, stage: Stage, spectrometer: Spectrometer, acquisition: Acquisition, safety: SafetyConfig, job: Job
+        self, stage: Stage, spectrometer: Spectrometer, acquisition: Acquisition, heat: HeatGuard, job: Job
     ) -> None:
         self.stage = stage
         self.acquisition = acquisition
-        self.clock = stage.clock
+        self.heat = heat
         self.job = job
         self.log: Callable[[str], object] = job.notice
-        self.hottest_c: float | None = None
-        self.longest_on_spot_s = 0.0
         self.lamp_level = 0  # the most that the lamp's photodiode has read
         self._spectrometer = spectrometer
-        self._safety = safety
-        self._spot: Place = (math.inf, math.inf)
-        self._on_spot_since = self.clock.now()
 
     def read(self, place: Place, leave_for: Place | None = None) -> Reading:
         """Take one reading, again if it fails. With `leave_for`, the head sets off while the data are fetched."""
         attempts = 0
         while True:
             self.stage.move(place)
-            self._light(place)
+            self._light()
             try:
                 self._spectrometer.start()
                 self._spectrometer.wait()
@@ -80,17 +74,11 @@ class Head:
     def rest(self) -> None:
         self._spectrometer.lamp_off()
 
-    def _light(self, place: Place) -> None:
-        """Obey a pause or stop, keep to the limit on time over one spot, and see that the lamp is on."""
+    def _light(self) -> None:
+        """Obey a pause or a stop, keep to the limit on heat, and see that the lamp is on."""
         self.job.checkpoint(self._pause)
-        limit_s = self._safety.max_seconds_on_spot
-        reading_s = self.acquisition.seconds_per_point / self.acquisition.scans_per_point
-        if math.dist(place, self._spot) > _HEATED_RADIUS_MM:
-            self._spot, self._on_spot_since = place, self.clock.now()
-        elif self._spectrometer.lamp_lit and self.clock.now() + reading_s - self._on_spot_since > limit_s:
-            self._cool(limit_s)
+        self.heat.before_reading(self.acquisition.seconds_per_point / self.acquisition.scans_per_point)
         if not self._spectrometer.lamp_lit:
-            self._on_spot_since = self.clock.now()
             self._spectrometer.apply(self.acquisition.config)
             self._spectrometer.lamp_on(self.acquisition.gain)
 
@@ -98,22 +86,8 @@ class Head:
         self.rest()
         self.log("Paused, with the lamp off.")
 
-    def _cool(self, seconds: float) -> None:
-        self.rest()
-        self.log(f"Lamp off for {seconds:g} s: it had reached the limit on time over one spot.")
-        for _ in range(math.ceil(seconds * 5)):
-            self.job.checkpoint()
-            self.clock.sleep(0.2)
-
     def _check(self, reading: Reading) -> None:
-        self.longest_on_spot_s = max(self.longest_on_spot_s, self.clock.now() - self._on_spot_since)
-        self.hottest_c = max(self.hottest_c or -math.inf, reading.temperature_c)
-        if reading.temperature_c > self._safety.max_temperature_c:
-            raise SafetyError(
-                f"The spectrometer is at {reading.temperature_c:.0f} °C, "
-                f"over the cut-off of {self._safety.max_temperature_c:g} °C.",
-                "Let it cool, and give the enclosure more air.",
-            )
+        self.heat.check_temperature(reading.temperature_c)
         self.lamp_level = max(self.lamp_level, reading.lamp_level)
         if self.lamp_level > _WORKING_PHOTODIODE and reading.lamp_level < _DEAD_LAMP * self.lamp_level:
             raise DeviceError("The lamp has gone dark.", "Check its cable, and replace it if it has blown.")
@@ -136,9 +110,19 @@ def prepare_head(
             "Use a shorter dwell and --add-pass, or raise safety.max_seconds_on_spot if the sample can take the heat.",
         )
     spots = [raster.place(cell) for cell in dict.fromkeys(raster.spread(_PROBE_SPOTS))]
+    heat = HeatGuard(stage, spectrometer, safety, job)
+    heat.check_temperature(spectrometer.temperature_c())
     acquisition = choose_acquisition(
-        profile, spectrometer, stage.clock, spots, stage.move, dwell_s=dwell_s, full_spectrum=full_spectrum, job=job
+        profile,
+        spectrometer,
+        stage.clock,
+        spots,
+        stage.move,
+        dwell_s=dwell_s,
+        full_spectrum=full_spectrum,
+        job=job,
+        before_scan=heat.before_reading,
     )
-    head = Head(stage, spectrometer, acquisition, safety, job)
-    head.read(stage.position())  # checks the temperature, and notes how bright a working lamp is
+    head = Head(stage, spectrometer, acquisition, heat, job)
+    head.read(stage.position())  # notes how bright a working lamp is
     return head

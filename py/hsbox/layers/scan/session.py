@@ -61,12 +61,12 @@ class Session:
         self._time_zero = started - recording.seconds
         self._stretch = max((recording.last_stretch, *recording.settings.discarded_stretches)) + 1
         self._stretch = max(self._stretch, recording.settings.unchecked_from)
-        head.log = self.log
+        head.log = head.heat.log = self.log
 
     @property
     def seconds(self) -> float:
         """Rig time over all sittings."""
-        return self._head.clock.now() - self._time_zero
+        return self._head.stage.clock.now() - self._time_zero
 
     def log(self, text: str) -> None:
         write_event(self._journal, self.seconds, text)
@@ -134,7 +134,7 @@ class Session:
             self._head.stage.distrust()
             raise fault
         self._stretch += 1
-        self.log(f"The reference spots are unchanged. Hottest so far: {self._head.hottest_c:.1f} °C.")
+        self.log(f"The reference spots are unchanged. Hottest so far: {self._head.heat.hottest_c:.1f} °C.")
         recording.settings.stored(recording.run, unchecked_from=self._stretch)
         recording.refresh()
         if more_to_come:

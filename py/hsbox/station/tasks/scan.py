@@ -16,6 +16,7 @@ from hsbox.layers.extract import extract
 from hsbox.layers.scan.clearance import Consent, clear_region
 from hsbox.layers.scan.content import content_region
 from hsbox.layers.scan.head import Head, prepare_head
+from hsbox.layers.scan.heat import HeatGuard
 from hsbox.layers.scan.plan import Raster
 from hsbox.layers.scan.recording import JOURNAL_FILE, Recording, ScanSettings
 from hsbox.layers.scan.session import Session, require_space, seconds_per_point
@@ -88,7 +89,7 @@ def resume(request: Resume, job: Job, rig: Rig) -> dict[str, Any]:
     passes = settings.passes + request.add_pass
     lacking = int((recording.counts < settings.acquisition.scans_per_point * passes).sum())
     require_space(run.path, lacking, settings.acquisition)
-    head = Head(stage, spectrometer, settings.acquisition, rig.config.safety, job)
+    head = Head(stage, spectrometer, settings.acquisition, HeatGuard(stage, spectrometer, rig.config.safety, job), job)
     head.lamp_level = settings.lamp_level
     job.notice(f"Run {run.path.name}: {lacking} of {raster.points} points to go.")
     with _resumable(run, job):
@@ -155,9 +156,9 @@ def _report(run: Run, head: Head, seconds: float) -> dict[str, Any]:
         "profile": acquisition.profile,
         "saturated_points": int(extraction.saturated.sum()),
         "content_region": region and {"origin_mm": region[0], "size_mm": region[1]},
+        "hottest_c": head.heat.hottest_c,
+        "longest_on_spot_s": round(head.heat.longest_on_spot_s, 2),
     }
-    if head.hottest_c is not None:
-        results |= {"hottest_c": head.hottest_c, "longest_on_spot_s": round(head.longest_on_spot_s, 2)}
     run.update(results=results)
     return {"run_dir": str(run.path)} | results
 
