@@ -21,12 +21,11 @@ from hsbox.mask.shot import prepare
 from hsbox.mask.tables import read_inks
 from hsbox.mask.white import white_of_frame
 from hsbox.physics.light import Light
-from hsbox.sim.camera.bench import LEDS
+from hsbox.sim.camera.bench import LEDS, WHITE_CARD
 from hsbox.sim.camera.picamera import FULL_SCALES_PER_S
 from tests.mask.rig import CameraRig, rescaled
 from tests.support import SHARED, import_acceptance
 
-WHITE_CARD = 0.9
 LED_ERRORS_NM = {
     "LEDs, every peak 10 nm high": np.full(len(LEDS), 10.0),
     "LEDs, each peak 10 nm off, either way": np.random.default_rng(0).choice([-10.0, 10.0], len(LEDS)),

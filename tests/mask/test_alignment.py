@@ -49,6 +49,13 @@ def test_a_harshly_striped_scene_raises_no_alarm(period):
     assert check(film(), film(), scene=stripes).verdict == "aligned"
 
 
+def test_saturated_pixels_raise_no_alarm():
+    response = sensor.apply_sensor(film(), sensor.bayer_curves(), "RGGB")
+    frame = mask.coded_frame(response, SCENE)
+    saturated = frame > np.quantile(frame, 0.8)
+    assert check_alignment(frame * ~saturated, saturated, response).verdict == "aligned"
+
+
 def test_no_light_and_no_mask_are_told_apart_from_a_move():
     assert check(film(), film(), scene=0 * SCENE).verdict == "too dark"
     assert check(np.ones_like(SCENE), np.ones_like(SCENE)).verdict == "no pattern"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hsbox.config import Config, Home
-from hsbox.errors import SafetyError
+from hsbox.errors import InputError, SafetyError
 from hsbox.job import Job
 from hsbox.physics.light import Light
 from hsbox.runs.folder import RunStore
@@ -26,12 +26,14 @@ def test_preview_publishes_a_thumbnail_and_focus_figures(home):
     simulated(home, PreviewRequest(seconds=0, mode=(256, 256), white=True), job)
     assert np.shape(job.live["thumbnail"]) == (128, 128)
     assert job.live["clipped"] < 0.001
-    assert job.live["drop_px"] == pytest.approx(4, abs=0.6)
+    assert 4 < job.live["drop_px"] < 6  # drops of 4 pixels, and blur
 
 
 def test_a_moved_mask_gives_no_cube_but_keeps_the_frame(home):
     simulated(home, CalibrateRequest(mode=(128, 128), frames=1))
     assert simulated(home, CheckRequest(), seed=3)["alignment"] == "aligned"
+    with pytest.raises(InputError, match="saturated"):
+        simulated(home, SnapRequest(exposure_ms=5000))
     with pytest.raises(SafetyError, match=r"by 3\.0 pixels"):
         simulated(home, CheckRequest(), mask_shift=(0, 3))
     with pytest.raises(SafetyError, match=r"by 1\.0 pixels"):

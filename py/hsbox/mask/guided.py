@@ -16,7 +16,7 @@ from hsbox.job import Job
 from hsbox.mask.alignment import check_alignment
 from hsbox.mask.calibration import Calibration, CalibrationInfo, CalibrationStore, Dark, save_calibration
 from hsbox.mask.response import MAX_CLIPPED_SHARE, fit_response, lights_of, signal
-from hsbox.physics.frame import Frame
+from hsbox.physics.frame import CameraMode, Frame
 from hsbox.physics.light import Datasheets, Light
 from hsbox.physics.mask import Floats
 
@@ -29,7 +29,8 @@ Arrange = Callable[[Light, str], object]  # gets a light in place; the text asks
 class _Plan(msgspec.Struct, frozen=True):
     """What saved steps must share with the rest."""
 
-    info: CalibrationInfo
+    version: int
+    mode: CameraMode
     lights: tuple[Light, ...]
 
 
@@ -50,7 +51,7 @@ def calibrate_live(
     """
     lights = lights_of(info.route, sheets)
     steps = _Steps(camera, store.unfinished, job, arrange, frames)
-    steps.begin(_Plan(info, lights), restart)
+    steps.begin(_Plan(info.version, info.mode, lights), restart)
     dark = steps.dark()
     to_do = [light for light in lights if not steps.path(light).exists()]
     if 0 < len(to_do) < len(lights):
@@ -84,7 +85,7 @@ class _Steps:
                 return
             if any(self._folder.glob("[0-9]*nm.npy")):
                 raise InputError(
-                    "An unfinished calibration has other lights, curves or another camera mode.",
+                    "An unfinished calibration has other lights or another camera mode.",
                     "Give the same options as before to finish it, or add --restart to discard it.",
                 )
         shutil.rmtree(self._folder, ignore_errors=True)

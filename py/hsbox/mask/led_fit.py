@@ -164,7 +164,7 @@ def _trend(frame: NDArray[Any], led: Light) -> NDArray[np.float64]:
 
 
 def _doubt(match: Match, leds: Sequence[Light]) -> str:
-    remedy = "Check that the tables are those of these inks and LEDs, and that the right LED was lit at each step."
+    remedy = "Check that the tables are those of these inks and LEDs. If a wrong LED was lit, start over (--restart)."
     if match.misfit > _WORST_MISFIT:
         raise InputError("The frames do not look like a print of these inks under these LEDs.", remedy)
     worst = int(np.abs(match.peak_errors_nm).argmax())

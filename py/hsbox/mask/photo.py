@@ -25,6 +25,7 @@ MAX_POINTS = 12
 SPOT_PX = 5  # a point's spectrum is the mean over this many pixels a side
 _CONTEXT_PX = 32
 _MANY_UNUSABLE = 0.005
+_NOTED_DRIFT_PX = 0.06
 
 Point = tuple[int, int]  # x, y in pixels
 
@@ -191,6 +192,10 @@ def _notes(shot: Shot, calibration: Calibration, alignment: Alignment, has_white
     notes = list(shot.notes)
     if (share := shot.unusable.mean()) > _MANY_UNUSABLE:
         notes.append(f"{share:.1%} of the pixels are saturated; their spectra are filled in from their neighbours.")
+    if alignment.shift_px is not None and (drift := np.hypot(*alignment.shift_px)) > _NOTED_DRIFT_PX:
+        notes.append(
+            f"The mask seems to have drifted by {drift:.2f} pixels, which adds grain. Calibrating again cures it."
+        )
     if alignment.verdict == "too dark":
         notes.append("The frame holds little but noise, so the mask's position could not be checked.")
     if alignment.verdict == "unchecked":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hsbox.devices.camera.exposure import DIM_LEVEL, bright_level
 from hsbox.errors import InputError, SafetyError
 from hsbox.mask.alignment import SEARCH_PX, Alignment, check_alignment
 from hsbox.mask.calibration import Calibration
@@ -12,6 +13,7 @@ from hsbox.mask.response import signal
 from hsbox.physics.frame import Frame
 from hsbox.physics.mask import Floats
 
+_EXPOSE_LESS = "Use less light or a shorter exposure."
 _RECALIBRATE = "Fix the mask and lenses firmly, then run `hsbox mask calibrate` again."
 
 
@@ -37,10 +39,10 @@ def prepare(frame: Frame, calibration: Calibration, dark: Frame | float | None =
     if calibration.cube.saturated is not None:
         unusable |= calibration.cube.saturated
     if unusable.all():
-        raise InputError(
-            "Every pixel of the frame is saturated or not a number.", "Use less light or a shorter exposure."
-        )
+        raise InputError("Every pixel of the frame is saturated or not a number.", _EXPOSE_LESS)
     values[unusable] = 0
+    if frame.kind == "raw" and bright_level(frame) < DIM_LEVEL:
+        notes += ("The frame is underexposed, so the cube is noisy. Add light, or expose for longer.",)
     return Shot(values, unusable, notes)
 
 
@@ -83,6 +85,8 @@ def _dark_level(
 def verify(shot: Shot, calibration: Calibration, *, must_see_mask: bool) -> Alignment:
     """Raise unless the mask is where it was calibrated. A frame too dark to tell fails if `must_see_mask`."""
     found = check_alignment(shot.values, shot.unusable, calibration.cube.values)
+    if found.verdict in ("different", "too dark") and (share := shot.unusable.mean()) > 0.5:
+        raise InputError(f"{share:.0%} of the frame is saturated.", _EXPOSE_LESS)
     if found.verdict == "moved" and found.shift_px is not None:
         right, down = found.shift_px
         raise SafetyError(

@@ -22,6 +22,7 @@ LEDS = tuple(
         (565, 30), (590, 16), (610, 17), (635, 18), (660, 22), (690, 25),
     ]
 )  # fmt: skip
+WHITE_CARD = 0.9
 VIGNETTING = 0.25  # light lost in the corners, which is part of the camera's response
 SOURCE_FALLOFF = 0.05  # how much dimmer a calibration source is in the corners
 SWEEP_TILT, LED_TILT = 0.02, 0.15  # brightness at one edge over that at the centre, less one
@@ -141,7 +142,8 @@ class VirtualBench:
         elif light.kind == "line":
             spectrum = self._source_power * np.isclose(WAVELENGTHS_NM, light.peak_nm)
         else:
-            spectrum = np.full(len(WAVELENGTHS_NM), 0.9 if light.kind == "white" else 0.0, np.float32)
+            level = WHITE_CARD if light.kind == "white" else 0.0  # a card is lit as evenly as the scene
+            return np.full(len(WAVELENGTHS_NM), level, np.float32), np.ones(self.shape, np.float32)
         down, across = self._position
         slope = 1 + tilt * (np.cos(angle) * across + np.sin(angle) * down)
         return spectrum, (slope * self._falloff(SOURCE_FALLOFF)).astype(np.float32)
