@@ -35,7 +35,7 @@ def scan(profile, layers, seed, material="paper"):
     command = [HSBOX, "scan", "--sim", "--size", "78x18", "--step", "1", "--json", *options.split()]
     result = json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
     image, truth = (np.load(Path(result["run_dir"], name)).ravel() for name in ("image.npy", "truth.npy"))
-    return result | {"correlation": np.corrcoef(image, truth)[0, 1]}
+    return result | {"correlation": np.corrcoef(image, truth)[0, 1] if image.std() else 0.0}
 
 
 def mean(results, key):

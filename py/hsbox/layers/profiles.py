@@ -41,7 +41,7 @@ _HOLE = 30  # times the light of the sample: more than two layers of ink can exp
 _INK = 6  # times: the most that one layer of ink explains
 _HEADROOM = 8  # every spot may have been on ink, and a signal that needs a lower gain has noise to spare
 _SURVEY_SCANS = _CHECK_SCANS = 4
-_DECISIVE = 2.5  # standard errors, on each side
+_DECISIVE, _CLEAR = 2.5, 1.5  # standard errors on each side: to win outright, and to win a run-off
 _RUN_OFF_POINTS, _MAX_RUN_OFF_S = 10, 25.0  # for each of two families that the first trials leave level
 _NOISE_SURPRISE = 1.6
 _READABLE = 2.0
@@ -188,7 +188,7 @@ def _winner(probe: Probe, trials: dict[Family, Trial], run_off_s: float) -> Fami
     with contextlib.suppress(*_UNUSABLE):
         for family in (challenger, first):
             trials[family] = probe.measure(family.trial, most=round(run_off_s / family.trial.seconds))
-        if trials[challenger].beats(trials[first], _DECISIVE / 2):
+        if trials[challenger].beats(trials[first], _CLEAR):
             return challenger
     return first
 

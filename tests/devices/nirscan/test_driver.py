@@ -88,6 +88,18 @@ def test_the_lamp_goes_out_on_closing_even_in_a_scan(bench):
     assert not bench.unit.lamp_lit
 
 
+def test_the_lamp_goes_out_even_if_a_reply_is_lost(bench, monkeypatch):
+    read = bench.unit.read
+
+    def lose_one(timeout_s):
+        monkeypatch.setattr(bench.unit, "read", read)
+        return b""
+
+    monkeypatch.setattr(bench.unit, "read", lose_one)
+    bench.spectrometer.lamp_off()
+    assert not bench.unit.lamp_lit
+
+
 def test_opening_clears_up_after_a_program_that_died_in_mid_request(bench):
     bench.unit.write(bytes.fromhex("40 07 9d 00 1e 02").ljust(64, b"\0"))
     with Spectrometer(bench.unit, bench.clock) as second:

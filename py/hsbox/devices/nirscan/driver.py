@@ -128,8 +128,9 @@ class Spectrometer:
     def lamp_off(self) -> None:
         with self._lock:
             self.lamp_lit = False
-            self._let_scan_end()
-            with contextlib.suppress(CommandRefused):  # nothing may keep us from cutting the power
+            with contextlib.suppress(DeviceError):  # nothing may keep us from cutting the power
+                self._let_scan_end()
+            with contextlib.suppress(DeviceError):
                 self._channel.call(Command.SCAN_OWNS_LAMP, b"\1")
             self._channel.call(Command.POWER, b"\0\0")
 
