@@ -87,6 +87,12 @@ impl Grid {
         up_down.into_iter().chain(left_right).flatten()
     }
 
+    /// The pixels of this mask that lie at the edge of the `whole` one.
+    pub fn rim<'a>(&'a self, whole: &'a Self) -> impl Iterator<Item = usize> + 'a {
+        let at_edge = |pixel: usize| whole.neighbours(pixel).filter(|&other| whole.values[other] > 0.0).count() < 4;
+        (0..self.values.len()).filter(move |&pixel| self.values[pixel] > 0.0 && at_edge(pixel))
+    }
+
     /// The sums of square blocks. Those at the far edges may be smaller.
     pub fn block_sums(&self, size: usize) -> Self {
         let mut sums = Self::filled(self.rows.div_ceil(size), self.cols.div_ceil(size), 0.0);

@@ -6,6 +6,7 @@ pub mod grid;
 pub mod noise;
 pub mod normalise;
 pub mod selection;
+mod shapes;
 pub mod smooth;
 pub mod spectra;
 mod stats;

@@ -4,6 +4,8 @@
 //! to the signal holds only noise, and is used to cancel the noise that it shares with the picture. If
 //! such a blend shows shapes, the ink has a colour of its own, and the signal is taken from the shapes.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use nalgebra::{DMatrix, DVector, Matrix2, SymmetricEigen, Vector2};
 
 use crate::noise::Variance;
@@ -13,10 +15,15 @@ const RIDGE: f64 = 1e-11;
 /// Shared noise is at most this many times the independent noise. More is a signal.
 const MOST_SHARED_NOISE: f64 = 200.0;
 
+/// Differences share pixels, so this many are worth one independent pair.
+const OVERLAP: f64 = 1.5;
+
 pub struct Filter {
     pub weights: DVector<f64>,
     /// The variance of the weighted sum's noise, if the spectra can tell it from the signal.
     pub noise: Option<Variance>,
+    /// Weights that are blind to the sample and see the dark level, if there are any.
+    pub dark_level: Option<DVector<f64>>,
 }
 
 /// Moments of the bins, each bin in units of its own independent noise.
@@ -30,20 +37,29 @@ struct Moments {
     pairs: f64,
 }
 
-/// `values` has a column for each pixel; `lines` are the scan's rows, and `pairs` neighbours in different rows.
-pub fn fit(values: DMatrix<f64>, lines: &[usize], pairs: &[(usize, usize)], flat: &[f64]) -> Filter {
+/// Which pixels show the same shapes, and which the same drift.
+pub struct Neighbours {
+    /// Adjacent pixels, in different rows if there are rows enough.
+    pub pairs: Vec<(usize, usize)>,
+    /// For each pixel one a little further along its row, if any. Subtracting it removes drift.
+    pub partners: Vec<Option<usize>>,
+}
+
+/// `values` has a column for each pixel, and `flat` is what a rise of every band does to the bins.
+pub fn fit(values: DMatrix<f64>, neighbours: &Neighbours, flat: &[f64]) -> Filter {
     let flat = DVector::from_column_slice(flat);
-    let plain = || Filter { weights: DVector::from_element(flat.len(), 1.0), noise: None };
+    let plain = || Filter { weights: DVector::from_element(flat.len(), 1.0), noise: None, dark_level: None };
     if flat.len() == 1 || values.ncols() < 4 * flat.len() {
         return plain();
     }
-    Moments::measure(values, lines, pairs).and_then(|moments| moments.filter(&flat)).unwrap_or_else(plain)
+    Moments::measure(values, neighbours).and_then(|moments| moments.filter(&flat)).unwrap_or_else(plain)
 }
 
 impl Moments {
-    fn measure(mut values: DMatrix<f64>, lines: &[usize], pairs: &[(usize, usize)]) -> Option<Self> {
+    fn measure(mut values: DMatrix<f64>, Neighbours { pairs, partners }: &Neighbours) -> Option<Self> {
         let (bins, pixels) = (values.nrows(), values.ncols() as f64);
-        let mean = centre(&mut values, 0, pixels as usize);
+        let mean = values.column_mean();
+        values.column_iter_mut().for_each(|mut column| column -= &mean);
         let covariance = products(&values, (0..pixels as usize).map(|pixel| (pixel, pixel))) / pixels;
         // A bin that never varies has no noise to weigh, and no picture either.
         let varies = |bin: usize| covariance[(bin, bin)] > 1e-20 * mean[bin] * mean[bin];
@@ -54,9 +70,9 @@ impl Moments {
         correlation.fill_diagonal(1.0 + RIDGE);
         let own_noise = correlation.clone().cholesky()?.inverse().diagonal().map(f64::sqrt);
         let units = spread.component_mul(&own_noise);
-        // Drift is shared by whole rows, and must not pass for shapes.
-        for line in lines.windows(2) {
-            centre(&mut values, line[0], line[1] - line[0]);
+        for (pixel, partner) in partners.iter().enumerate().filter_map(|(pixel, partner)| Some((pixel, (*partner)?))) {
+            let (mut column, other) = values.columns_range_pair_mut(pixel, partner);
+            column.axpy(-FRAC_1_SQRT_2, &other, FRAC_1_SQRT_2);
         }
         let lagged = rescale(&products(&values, pairs.iter().copied()), &units) / pairs.len().max(1) as f64;
         (units.max() > 0.0).then(|| Self {
@@ -65,7 +81,7 @@ impl Moments {
             lagged: (&lagged + lagged.transpose()) / 2.0,
             units,
             pixels,
-            pairs: pairs.len().max(1) as f64,
+            pairs: pairs.len().max(1) as f64 / OVERLAP,
         })
     }
 
@@ -74,7 +90,8 @@ impl Moments {
         let lit = self.mean.dot(&flat) > 0.0;
         let mut signal = if lit { self.mean.normalize() } else { flat.clone() };
         let (mut cancelling, shows_shapes) = self.cancel(&signal, &flat)?;
-        if shows_shapes || self.cancels_signal(&signal, &cancelling) {
+        let coloured = shows_shapes || self.cancels_signal(&signal, &cancelling);
+        if coloured {
             let strongest = eigen(&self.lagged + 0.02 * &self.covariance)?;
             signal = strongest.eigenvectors.column(strongest.eigenvalues.imax()).into_owned();
             signal *= signal.dot(&flat).signum();
@@ -89,7 +106,8 @@ impl Moments {
             value: (total - variance).max(0.1),
             freedom: self.pixels * distinctness * total.min(1.0),
         });
-        Some(Filter { weights: weights.component_mul(&self.units), noise })
+        let dark_level = (!coloured).then(|| (&flat - &signal * signal.dot(&flat)).component_mul(&self.units));
+        Some(Filter { weights: weights.component_mul(&self.units), noise, dark_level })
     }
 
     /// The blend, blind to `signal`, that best predicts its noise; and whether any blind blend shows shapes.
@@ -145,14 +163,6 @@ impl Moments {
 fn shrink(estimate: DVector<f64>, error: f64) -> DVector<f64> {
     let size = estimate.norm_squared();
     estimate * if size > error { 1.0 - error / size } else { 0.0 }
-}
-
-/// Subtract their mean from `count` columns, and return it.
-fn centre(values: &mut DMatrix<f64>, first: usize, count: usize) -> DVector<f64> {
-    let mut columns = values.columns_mut(first, count);
-    let mean = columns.column_mean();
-    columns.column_iter_mut().for_each(|mut column| column -= &mean);
-    mean
 }
 
 /// The sum of the outer products of pairs of columns, a batch at a time to bound the memory.

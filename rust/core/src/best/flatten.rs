@@ -40,7 +40,9 @@ pub fn flatten(light: &Grid, mask: &Grid, geometry: &Geometry) -> Flat {
     let left_noise = (noise * sorting.noise_share()).sqrt();
     let mut smoothed = sorting.apply(light);
     let split = split_level(&smoothed.map(|value| -value), mask, left_noise.powi(2));
-    let level = stats::median(smoothed.within(mask).filter(|&value| -value <= split));
+    // Paper is the brighter class, unless that is only a few thin spots.
+    let level =
+        stats::median(smoothed.within(mask).filter(|&value| -value <= split)).min(smoothed.quantile(mask, 0.92));
     let tolerance = |paper: f64| (PAPER_TOLERANCE * paper).max(2.5 * left_noise);
     let (mut paper, mut steady) = (light.map(|_| level), light.clone());
     let margin = Blur::round(mask, 1.2 * per_mm);

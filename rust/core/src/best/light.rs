@@ -1,9 +1,11 @@
 //! From spectra to one picture of the light, with holes and their halo left out.
 
+use nalgebra::DVector;
+
 use super::bins::Bins;
-use super::filter::{self, Filter};
+use super::filter::{self, Filter, Neighbours};
 use super::{Geometry, Scan};
-use crate::grid::{Grid, flag};
+use crate::grid::{Blur, Grid, flag};
 use crate::noise::{Variance, white_noise};
 use crate::spectra::Sample;
 
@@ -13,6 +15,11 @@ const HALO_BRIGHTNESS: f64 = 1.25;
 const HALO_REACH_MM: f64 = 6.0;
 /// A hole spoils the weights that find it, so both are found in turn.
 const MOST_ROUNDS: usize = 4;
+
+/// The dark level is averaged over about this many points to each side.
+const DRIFT_POINTS: f64 = 6.0;
+/// How far along its row a pixel's partner lies.
+const BESIDE: usize = 3;
 
 pub struct Light {
     pub picture: Grid,
@@ -25,41 +32,55 @@ pub struct Light {
 
 pub fn measure<T: Sample>(scan: &Scan<T>, geometry: &Geometry) -> Light {
     let (bins, pixels) = (Bins::new(&scan.spectra), scan.spectra.pixels());
-    let scatter = |value: &dyn Fn(usize) -> f64| {
-        let mut grid = Grid::filled(scan.rows, scan.cols, 0.0);
-        pixels.iter().enumerate().for_each(|(index, &pixel)| grid.values[pixel] = value(index));
-        grid
-    };
-    let mut mask = scatter(&|_| 1.0);
-    for round in 1.. {
-        let Filter { weights, noise } = fit_filter(&bins, pixels, &mask);
-        let sums = bins.values.tr_mul(&weights);
-        let picture = scatter(&|index| sums[index]).times(&mask);
-        let (picture, deviation) = lift(picture, &mask);
+    let mut mask = Grid::filled(scan.rows, scan.cols, 0.0);
+    pixels.iter().for_each(|&pixel| mask.values[pixel] = 1.0);
+    let mut rounds_left = MOST_ROUNDS;
+    loop {
+        let Filter { weights, noise, dark_level } = fit_filter(&bins, pixels, &mask);
+        let weigh = |weights: &DVector<f64>| {
+            let mut grid = mask.map(|_| 0.0);
+            pixels.iter().zip(&bins.values.tr_mul(weights)).for_each(|(&pixel, &sum)| grid.values[pixel] = sum);
+            grid.times(&mask)
+        };
+        let (picture, deviation) = lift(weigh(&weights), &mask);
         let clear = without_holes(&picture, &mask, deviation, scan.saturated, geometry);
-        if clear == mask || round == MOST_ROUNDS {
+        rounds_left -= 1;
+        if clear == mask || rounds_left == 0 {
+            let steady = dark_level.and_then(|weights| without_dark_drift(&picture, &weigh(&weights), &clear));
             let band_weights = bins.weights_of_bands(weights.as_slice());
-            return Light { picture: picture.times(&clear), mask: clear, band_weights, spectral_noise: noise };
+            return Light {
+                picture: steady.unwrap_or(picture).times(&clear),
+                mask: clear,
+                band_weights,
+                spectral_noise: noise,
+            };
         }
         mask = clear;
     }
-    unreachable!("the last round returns")
+}
+
+/// A drifting dark level can be measured over many points, and so be removed at little cost in noise.
+fn without_dark_drift(picture: &Grid, dark_level: &Grid, mask: &Grid) -> Option<Grid> {
+    let along_rows = Blur::new(mask, 0.0, DRIFT_POINTS);
+    let drift = along_rows.apply(dark_level).centred(mask);
+    let by_chance = along_rows.noise_share() * white_noise(dark_level, mask).value;
+    let slope = drift.dot(picture) / drift.dot(&drift);
+    let drifts = mask.rows >= 5 && mask.cols as f64 > 3.0 * DRIFT_POINTS && drift.variance(mask) > 3.0 * by_chance;
+    // A rise of the dark level can only brighten the picture.
+    (drifts && slope > 0.0).then(|| picture.zip(&drift, |light, drift| light - slope * drift))
 }
 
 fn fit_filter(bins: &Bins, pixels: &[usize], mask: &Grid) -> Filter {
     let kept: Vec<usize> = (0..pixels.len()).filter(|&index| mask.values[pixels[index]] > 0.0).collect();
     let mut column_of = vec![None; mask.values.len()];
     kept.iter().enumerate().for_each(|(column, &index)| column_of[pixels[index]] = Some(column));
-    let row_of = |column: usize| pixels[kept[column]] / mask.cols;
-    let starts = (0..kept.len()).filter(|&column| column == 0 || row_of(column) != row_of(column - 1));
-    let lines: Vec<usize> = starts.chain([kept.len()]).collect();
-    let (lag, lines) = match (mask.cols, lines.len()) {
-        (..4, _) => (mask.cols, vec![]),
-        (_, ..3) => (1, vec![]),
-        _ => (mask.cols, lines),
-    };
-    let pairs: Vec<_> = column_of.iter().zip(column_of.iter().skip(lag)).filter_map(|(a, b)| a.zip(*b)).collect();
-    filter::fit(bins.values.select_columns(&kept), &lines, &pairs, &bins.flat_response())
+    let beside = |pixel: usize| (pixel % mask.cols + BESIDE < mask.cols).then(|| column_of[pixel + BESIDE])?;
+    let by_rows = mask.cols > 2 * BESIDE && mask.sum() >= (2 * mask.cols) as f64;
+    let partners = if by_rows { kept.iter().map(|&index| beside(pixels[index])).collect() } else { vec![] };
+    let lag = if by_rows || mask.cols <= 2 * BESIDE { mask.cols } else { 1 };
+    let pairs = column_of.iter().zip(column_of.iter().skip(lag)).filter_map(|(a, b)| a.zip(*b));
+    let pairs = pairs.filter(|&(a, b)| !by_rows || partners[a].and(partners[b]).is_some()).collect();
+    filter::fit(bins.values.select_columns(&kept), &Neighbours { pairs, partners }, &bins.flat_response())
 }
 
 /// Raise a picture that is clearly negative somewhere, as light cannot be. Also returns its noise's deviation.

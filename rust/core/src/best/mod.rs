@@ -5,6 +5,7 @@
 
 mod bins;
 mod filter;
+mod flap;
 mod flatten;
 mod levels;
 mod light;
@@ -88,6 +89,8 @@ pub fn estimate<T: Sample>(scan: &Scan<T>) -> Result<Estimate, BadInput> {
     let darkness =
         paper.zip(&flat.steady, |paper, light| (paper - light) / paper.max(0.3 * unit).max(noise.value.sqrt()));
     let (finding, p_value) = verdict::judge(&sheet);
+    let levelled = (finding == Finding::Writing).then(|| flap::level_flap(&darkness, &sheet.mask, &geometry));
+    let darkness = levelled.flatten().unwrap_or(darkness);
     let image = match finding {
         Finding::Writing | Finding::Folds => restore::restore(&darkness, &sheet.mask, relative.value, &geometry),
         Finding::ThinSpots | Finding::Nothing | Finding::TooFewPixels => darkness.map(|_| 0.0),

@@ -7,9 +7,18 @@ use super::rank::ranked_pairs;
 pub const WIDTH: usize = 8;
 pub type Row = Lanes<WIDTH>;
 
+/// How many rows ahead memory is asked for, and how many are scored at a time.
+const AHEAD: usize = 32;
+const RUN: usize = 64;
+
+/// A row that fills one cache line and never straddles two.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Line(pub Row);
+
 pub struct Block {
     /// One row for each pixel. A lane with no band left in it repeats a band, and its score is ignored.
-    pub values: Vec<Row>,
+    pub values: Vec<Line>,
     /// The sums of `values` over the pixels that are settled in the lower and upper halves.
     pub settled: [Row; 2],
     /// The 2nd and 98th percentiles of the running sum plus each candidate.
@@ -21,7 +30,7 @@ pub struct Block {
 impl Block {
     pub fn new(pixels: usize) -> Self {
         Self {
-            values: vec![Row::ZERO; pixels],
+            values: vec![Line(Row::ZERO); pixels],
             settled: [Row::ZERO; 2],
             low: Row::ZERO,
             high: Row::ZERO,
@@ -34,20 +43,28 @@ impl Block {
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
 pub fn find_percentiles(block: &mut Block, pixels: &Pixels, scratch: &mut Vec<Row>) {
     let [low, high] = &pixels.tails;
-    block.low = percentile(low, pixels, scratch, |pixel| block.values[pixel] + Row::splat(pixels.sums[pixel]));
-    block.high = -percentile(high, pixels, scratch, |pixel| Row::splat(-pixels.sums[pixel]) - block.values[pixel]);
+    block.low = percentile(&block.values, pixels, low, block.low, scratch, |row| row);
+    block.high = -percentile(&block.values, pixels, high, -block.high, scratch, |row| -row);
 }
 
 #[inline(always)]
-fn percentile(tail: &Tail, pixels: &Pixels, scratch: &mut Vec<Row>, row_of: impl Fn(usize) -> Row) -> Row {
+fn percentile(
+    values: &[Line],
+    pixels: &Pixels,
+    tail: &Tail,
+    last: Row,
+    scratch: &mut Vec<Row>,
+    signed: impl Fn(Row) -> Row,
+) -> Row {
     let members = tail.members.as_slice();
     if scratch.len() < members.len() {
         scratch.resize(members.len(), Row::ZERO);
     }
-    for (row, &pixel) in scratch.iter_mut().zip(members) {
-        *row = row_of(pixel as usize);
+    for (index, (row, &pixel)) in scratch.iter_mut().zip(members).enumerate() {
+        prefetch(values, members, index + AHEAD);
+        *row = signed(values[pixel as usize].0 + Row::splat(pixels.sums[pixel as usize]));
     }
-    let [below, above] = ranked_pairs(&scratch[..members.len()], tail.rank, tail.range);
+    let [below, above] = ranked_pairs(&scratch[..members.len()], tail.rank, tail.range, last + Row::splat(tail.shift));
     Row::from_fn(|lane| below[lane] + (above[lane] - below[lane]) * pixels.fraction)
 }
 
@@ -57,12 +74,20 @@ pub fn score(block: &mut Block, pixels: &Pixels) {
     let (low, high) = (block.low, block.high);
     let middle = Row::from_fn(|lane| 0.5 * (low[lane] + high[lane]));
     let (mut sums, mut counts) = ([Row::ZERO; 2], [Row::ZERO; 2]);
-    for &pixel in pixels.unsettled.as_slice() {
-        let value = (block.values[pixel as usize] + Row::splat(pixels.sums[pixel as usize])).max(low).min(high);
-        sums[0] += value.where_below(middle, value);
-        counts[0] += value.where_below(middle, Row::splat(1.0));
-        sums[1] += middle.where_below(value, value);
-        counts[1] += middle.where_below(value, Row::splat(1.0));
+    // Four lanes at a time fit in the registers, and a short run of rows stays in the cache for the other four.
+    let unsettled = pixels.unsettled.as_slice();
+    for (start, run) in (0..).step_by(RUN).zip(unsettled.chunks(RUN)) {
+        for first in [0, 4] {
+            let quad = |row: &Row| Lanes::<4>::from_fn(|lane| row[first + lane]);
+            let values = run.iter().enumerate().map(|(index, &pixel)| {
+                prefetch(&block.values, unsettled, start + RUN + index / 2 + first * RUN / 8);
+                quad(&block.values[pixel as usize].0) + Lanes::splat(pixels.sums[pixel as usize])
+            });
+            let found = tally(values, [quad(&low), quad(&middle), quad(&high)]);
+            for (total, part) in sums.iter_mut().chain(&mut counts).zip(found) {
+                (0..4).for_each(|lane| total[first + lane] += part[lane]);
+            }
+        }
     }
     let mut means = [Row::ZERO; 2];
     for (side, (half, clip)) in pixels.halves.iter().zip([low, high]).enumerate() {
@@ -78,11 +103,42 @@ pub fn score(block: &mut Block, pixels: &Pixels) {
         Row::from_fn(|lane| if low[lane] < middle[lane] && middle[lane] < high[lane] { scores[lane] } else { 0.0 });
 }
 
+/// The sums of the clipped values below and above the middle, then their counts.
 #[inline(always)]
-fn total(values: &[Row], pixels: &[u32]) -> Row {
+fn tally(values: impl Iterator<Item = Lanes<4>>, [low, middle, high]: [Lanes<4>; 3]) -> [Lanes<4>; 4] {
+    let mut totals = [Lanes::ZERO; 4];
+    for value in values {
+        totals[0] += value.where_below(middle, value.max(low));
+        totals[1] += middle.where_below(value, value.min(high));
+        totals[2] += value.where_below(middle, Lanes::splat(1.0));
+        totals[3] += middle.where_below(value, Lanes::splat(1.0));
+    }
+    totals
+}
+
+#[inline(always)]
+fn total(values: &[Line], pixels: &[u32]) -> Row {
     let mut sum = Row::ZERO;
-    for &pixel in pixels {
-        sum += values[pixel as usize];
+    for (index, &pixel) in pixels.iter().enumerate() {
+        prefetch(values, pixels, index + AHEAD);
+        sum += values[pixel as usize].0;
     }
     sum
+}
+
+/// Start loading the row of `pixels[index]`, if there is one. A large cube is otherwise bound by memory's latency.
+#[inline(always)]
+fn prefetch(values: &[Line], pixels: &[u32], index: usize) {
+    let Some(&pixel) = pixels.get(index) else { return };
+    let row = values.as_ptr().wrapping_add(pixel as usize);
+    // SAFETY: a prefetch is only a hint. It reads nothing and cannot fault, whatever the address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(row.cast());
+    }
+    // SAFETY: as above.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) row, options(nostack, readonly, preserves_flags));
+    }
 }

@@ -33,6 +33,11 @@ impl<const N: usize> Lanes<N> {
         Self::from_fn(|lane| larger(self[lane], other[lane]))
     }
 
+    #[inline(always)]
+    pub fn any_below(self, limit: Self) -> bool {
+        (0..N).fold(false, |any, lane| any | (self[lane] < limit[lane]))
+    }
+
     /// `value` in the lanes that are below `limit`, and 0 in the rest.
     #[inline(always)]
     pub fn where_below(self, limit: Self, value: Self) -> Self {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::ROWS_WORTH_THREADS;
-use super::block::{Block, Row, WIDTH};
+use super::block::{Block, Line, Row, WIDTH};
 use super::lanes::{larger, smaller};
 use super::pixels::Pixels;
 use crate::smooth::{Smoother, widen};
@@ -11,7 +11,7 @@ use crate::spectra::{Sample, Spectra};
 use crate::stats::ranked_pair;
 
 const PIXELS_PER_TASK: usize = 1024;
-const PIXELS_FOR_CENTRE: usize = 63;
+const PIXELS_FOR_CENTRE: usize = 127;
 
 pub fn lay_out<T: Sample>(spectra: &Spectra<T>, smooth: bool) -> (Vec<Block>, Pixels) {
     let (count, width) = (spectra.count(), spectra.bands().div_ceil(WIDTH));
@@ -70,7 +70,7 @@ fn centre<T: Sample>(mut reader: Reader<T>) -> Vec<f64> {
 /// The rows of every block for a run of pixels, and those pixels' smallest and largest bands.
 struct Part<'a> {
     first: usize,
-    blocks: Vec<&'a mut [Row]>,
+    blocks: Vec<&'a mut [Line]>,
     least: &'a mut [f64],
     most: &'a mut [f64],
 }
@@ -83,7 +83,7 @@ fn fill<T: Sample>(mut part: Part<'_>, mut reader: Reader<'_, T>, centre: &[f64]
         for (rows, (values, centre)) in part.blocks.iter_mut().zip(groups) {
             let row = Row::from_fn(|lane| values[lane] - centre[lane]);
             (least, most) = (least.min(row), most.max(row));
-            rows[pixel] = row;
+            rows[pixel] = Line(row);
         }
         part.least[pixel] = least.0.into_iter().fold(f64::INFINITY, smaller);
         part.most[pixel] = most.0.into_iter().fold(f64::NEG_INFINITY, larger);

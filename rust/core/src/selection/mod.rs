@@ -98,6 +98,13 @@ impl Search {
     fn take(&mut self, slot: usize) -> usize {
         let last = self.bands.len() - 1;
         let (lane, last_lane) = (slot % WIDTH, last % WIDTH);
+        let (taken, final_block) = (&self.blocks[slot / WIDTH], &self.blocks[last / WIDTH]);
+        for (tail, level) in self.pixels.tails.iter_mut().zip([taken.low[lane], -taken.high[lane]]) {
+            (tail.shift, tail.level) = (level - tail.level, level);
+        }
+        let moved = (final_block.low[last_lane], final_block.high[last_lane]);
+        let taken = &mut self.blocks[slot / WIDTH];
+        (taken.low[lane], taken.high[lane]) = moved;
         for side in 0..2 {
             self.pixels.halves[side].sum += self.blocks[slot / WIDTH].settled[side][lane];
             self.blocks[slot / WIDTH].settled[side][lane] = self.blocks[last / WIDTH].settled[side][last_lane];
@@ -106,12 +113,12 @@ impl Search {
         let (sums, final_rows) = (self.pixels.sums.iter_mut(), &mut final_block[0].values);
         if let Some(block) = earlier.get_mut(slot / WIDTH) {
             for ((sum, row), final_row) in sums.zip(&mut block.values).zip(final_rows) {
-                *sum += std::mem::replace(&mut row[lane], final_row[last_lane]);
+                *sum += std::mem::replace(&mut row.0[lane], final_row.0[last_lane]);
             }
         } else {
             for (sum, row) in sums.zip(final_rows) {
-                *sum += row[lane];
-                row[lane] = row[last_lane];
+                *sum += row.0[lane];
+                row.0[lane] = row.0[last_lane];
             }
         }
         self.blocks.truncate(last.div_ceil(WIDTH));

@@ -40,6 +40,9 @@ pub struct Tail {
     /// The percentile lies between the members of this rank and the next, and within `range`.
     pub rank: usize,
     pub range: (f64, f64),
+    /// The running sum's own percentile, and how far the last band moved it. The candidates' move likewise.
+    pub level: f64,
+    pub shift: f64,
 }
 
 /// The settled pixels on one side of the middle.
@@ -87,7 +90,13 @@ impl Pixels {
             most,
             rank: position as usize,
             fraction: position.fract(),
-            tails: [(); 2].map(|()| Tail { members: List::new(count), rank: 0, range: (0.0, 0.0) }),
+            tails: [(); 2].map(|()| Tail {
+                members: List::new(count),
+                rank: 0,
+                range: (0.0, 0.0),
+                level: 0.0,
+                shift: 0.0,
+            }),
             unsettled: List::new(count),
             halves: Default::default(),
             states: vec![UNSETTLED; count],
@@ -107,7 +116,10 @@ pub fn find_tails(pixels: &mut Pixels) {
         extremes = extremes.min(*span);
     }
     let reach = extremes[0].min(extremes[2]);
-    let [at_rank, at_next] = ranked_pairs(&pixels.spans, pixels.rank, (reach, -reach));
+    let [low, high] = &pixels.tails;
+    let guess =
+        Lanes([low.range.0 + low.shift, low.range.1 + low.shift, high.range.0 + high.shift, high.range.1 + high.shift]);
+    let [at_rank, at_next] = ranked_pairs(&pixels.spans, pixels.rank, (reach, -reach), guess);
     for (side, tail) in pixels.tails.iter_mut().enumerate() {
         let (start, end) = (2 * side, 2 * side + 1);
         let (floor, ceiling) = (at_rank[start], at_next[end]);

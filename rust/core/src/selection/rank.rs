@@ -8,6 +8,9 @@ const DEPTH: usize = 6;
 /// Only a column with many equal values needs more rounds, and it falls back on quickselect.
 const MAX_ROUNDS: usize = 24;
 
+/// In this many rows for each lane, few are among the smallest so far, and the rest are best skipped.
+const ROWS_WORTH_A_BRANCH: usize = 80;
+
 /// A level in each lane, and how many values lie below it.
 #[derive(Clone, Copy)]
 struct Level<const N: usize> {
@@ -17,10 +20,15 @@ struct Level<const N: usize> {
 
 /// In each lane of `rows`, the values of this rank and the next, counted from 0.
 ///
-/// Needs `rank + 2` rows. Both values must lie within `range`, and a narrow one saves time.
+/// Needs `rank + 2` rows. Both values must lie within `range`, and a good `guess` of them saves time.
 #[inline(always)]
-pub fn ranked_pairs<const N: usize>(rows: &[Lanes<N>], rank: usize, range: (f64, f64)) -> [Lanes<N>; 2] {
-    let floor = find_floor(rows, rank, range);
+pub fn ranked_pairs<const N: usize>(
+    rows: &[Lanes<N>],
+    rank: usize,
+    range: (f64, f64),
+    guess: Lanes<N>,
+) -> [Lanes<N>; 2] {
+    let floor = find_floor(rows, rank, range, guess);
     let smallest = smallest_from(rows, floor.at);
     let mut pair = [Lanes::ZERO; 2];
     for lane in 0..N {
@@ -34,29 +42,33 @@ pub fn ranked_pairs<const N: usize>(rows: &[Lanes<N>], rank: usize, range: (f64,
     pair
 }
 
-/// A level with at most `rank` values below it, and only a few short of that: a search by false position.
+/// A level with at most `rank` values below it, and only a few short of that: a bracketed Newton search.
 #[inline(always)]
-fn find_floor<const N: usize>(rows: &[Lanes<N>], rank: usize, range: (f64, f64)) -> Level<N> {
+fn find_floor<const N: usize>(rows: &[Lanes<N>], rank: usize, range: (f64, f64), guess: Lanes<N>) -> Level<N> {
     let (most, fewest) = (rank as f64, (rank + 2) as f64 - DEPTH as f64);
     let target = (most + fewest) / 2.0;
     let mut floor = Level { at: Lanes::splat(range.0), below: Lanes::ZERO };
     let mut ceiling = Lanes::splat(range.1);
-    let (mut short, mut over) = (Lanes::<N>::splat(target), Lanes::<N>::splat(rows.len() as f64 - target));
-    let mut rose = Lanes::<N>::splat(0.5);
-    for _ in 0..MAX_ROUNDS {
-        if floor.below.0.iter().fold(true, |near, &below| near & (below >= fewest)) {
+    // The distance between neighbouring values, first as if they were even in log rank over twice the range.
+    let first_gap = 2.0 * (range.1 - range.0) / (target * (rows.len() as f64 / target).ln() + target);
+    let mut gap = Lanes::<N>::splat(first_gap);
+    let mut last = Level { at: guess, below: Lanes::splat(target) };
+    for round in 0..MAX_ROUNDS {
+        if !floor.below.any_below(Lanes::splat(fewest)) {
             break;
         }
-        let at = Lanes::from_fn(|l| floor.at[l] + (ceiling[l] - floor.at[l]) * short[l] / (short[l] + over[l]));
+        let step = Lanes::<N>::from_fn(|l| last.at[l] + (target - last.below[l]) * gap[l]);
+        let middle = Lanes::<N>::from_fn(|l| 0.5 * (floor.at[l] + ceiling[l]));
+        let at = Lanes::from_fn(|l| if (step[l] > floor.at[l]) & (step[l] < ceiling[l]) { step[l] } else { middle[l] });
         let below = count_below(rows, at);
+        if round > 0 {
+            // The secant, with the old gap counting as one more value, so that an empty step doubles it.
+            gap = Lanes::from_fn(|l| ((at[l] - last.at[l]).abs() + gap[l]) / ((below[l] - last.below[l]).abs() + 1.0));
+        }
         let pick = |low: Lanes<N>, high: Lanes<N>| Lanes::from_fn(|l| if below[l] <= most { low[l] } else { high[l] });
-        // Halving the miss at an end that stays put twice keeps a curved distribution from stalling the search.
-        short =
-            pick(Lanes::from_fn(|l| (target - below[l]).abs()), Lanes::from_fn(|l| short[l] * (0.5 + 0.5 * rose[l])));
-        over = pick(Lanes::from_fn(|l| over[l] * (1.0 - 0.5 * rose[l])), below - Lanes::splat(target));
-        rose = pick(Lanes::splat(1.0), Lanes::ZERO);
         floor = Level { at: pick(at, floor.at), below: pick(below, floor.below) };
         ceiling = pick(ceiling, at);
+        last = Level { at, below };
     }
     // A floor that never rose was never counted: it stands below everything.
     floor.at = Lanes::from_fn(|l| if floor.below[l] > 0.0 { floor.at[l] } else { f64::NEG_INFINITY });
@@ -81,6 +93,9 @@ fn smallest_from<const N: usize>(rows: &[Lanes<N>], floor: Lanes<N>) -> [Lanes<N
     let mut smallest = [beyond; DEPTH];
     for &row in rows {
         let mut value = row + row.where_below(floor, beyond);
+        if rows.len() > ROWS_WORTH_A_BRANCH * N && !value.any_below(smallest[DEPTH - 1]) {
+            continue;
+        }
         for kept in &mut smallest {
             (*kept, value) = (kept.min(value), kept.max(value));
         }
@@ -99,7 +114,7 @@ mod tests {
         let mut row = || Lanes([random.normal(), random.normal().powi(9), random.normal().round(), 2.0]);
         let rows: Vec<Lanes<4>> = (0..200).map(|_| row()).collect();
         for rank in 0..199 {
-            let pair = ranked_pairs(&rows, rank, (-1e6, 1e6));
+            let pair = ranked_pairs(&rows, rank, (-1e6, 1e6), Lanes::ZERO);
             for lane in 0..4 {
                 let mut sorted = Vec::from_iter(rows.iter().map(|row| row[lane]));
                 sorted.sort_by(f64::total_cmp);

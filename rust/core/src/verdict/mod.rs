@@ -4,7 +4,6 @@
 //! few straight edges and bright spots. What cannot be explained so is writing.
 
 mod evidence;
-mod shapes;
 mod structure;
 
 use crate::best::Geometry;
@@ -47,7 +46,8 @@ pub fn judge(sheet: &Sheet) -> (Finding, f64) {
     }
     let p_value = evidence::p_value(&coarse);
     if p_value > SIGNIFICANCE {
-        return (Finding::Nothing, p_value);
+        let spotless = structure::without_bright_spots(&coarse).mask == coarse.mask;
+        return (if spotless { Finding::Nothing } else { Finding::ThinSpots }, p_value);
     }
     (structure::explain(&coarse).unwrap_or(Finding::Writing), p_value)
 }

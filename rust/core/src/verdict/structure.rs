@@ -5,10 +5,10 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::shapes::{Point, Search, Shape};
 use super::{Finding, Sheet, evidence};
 use crate::grid::{Blur, Grid, flag};
 use crate::noise::white_noise;
+use crate::shapes::{Shape, candidates};
 use crate::stats::mean;
 
 const MOST_SHAPES: usize = 3;
@@ -25,6 +25,8 @@ const CLEAR_EDGE: f64 = 10.0;
 const TEXTURE_AS_NOISE: f64 = 0.03;
 /// How far an edge may stray from a straight line, in pixels.
 const EDGE_PLAY: f64 = 0.8;
+/// How much brighter than paper a thin spot is, beyond its noise.
+const THIN_SPOT: f64 = 0.33;
 const SLOW_MM: f64 = 8.0;
 /// A shape clear of the scan's edges is a mark, unless it is as large and pale as a label.
 const MARK_DARKNESS: f64 = 0.12;
@@ -92,14 +94,11 @@ impl<'a> Fit<'a> {
         let sheet = self.sheet;
         let unit = white_noise(&self.rest, &sheet.mask).value + TEXTURE_AS_NOISE;
         let whole = sheet.darkness.plus(&sheet.removed).minus(&self.seen);
-        let candidates = [&whole, &self.rest].into_iter().flat_map(|picture| {
-            let (points, size) = (points(picture, &sheet.mask), (picture.rows, picture.cols));
-            Search { points: &points, size, edge_cost: CLEAR_EDGE * unit }.candidates()
-        });
+        let shapes =
+            [&whole, &self.rest].into_iter().flat_map(|picture| candidates(picture, &sheet.mask, CLEAR_EDGE * unit));
         let rest = if explained { self.forgiven() } else { self.rest.clone() };
-        let scored = candidates.map(|shape| {
-            let pixels = Grid::from_fn(rest.rows, rest.cols, |row, col| flag(shape.contains(row as f32, col as f32)))
-                .times(&sheet.mask);
+        let scored = shapes.map(|shape| {
+            let pixels = shape.pixels(&sheet.mask);
             let detail = detail(&self.spot.apply(&pixels), &self.slow, sheet);
             (detail.dot(&rest).powi(2) / (detail.dot(&detail) + 1e-3), Placed { shape, pixels, detail })
         });
@@ -162,10 +161,7 @@ impl<'a> Fit<'a> {
 
     /// A fold or flap is as dark where it leaves the scan as anywhere. A letter stops short, if only just.
     fn ends_inside(&self, pixels: &Grid, level: f64) -> bool {
-        let mask = &self.sheet.mask;
-        let at_edge = |pixel: usize| mask.neighbours(pixel).filter(|&other| mask.values[other] > 0.0).count() < 4;
-        let rim = (0..pixels.values.len()).filter(|&pixel| pixels.values[pixel] > 0.0 && at_edge(pixel));
-        let misfits = Vec::from_iter(rim.map(|pixel| self.rest.values[pixel]));
+        let misfits = Vec::from_iter(pixels.rim(&self.sheet.mask).map(|pixel| self.rest.values[pixel]));
         let error = ((self.sheet.noise.value + 0.1 * TEXTURE_AS_NOISE) / misfits.len() as f64).sqrt();
         misfits.is_empty() || -mean(misfits) > (0.2 * level).max(2.5 * error)
     }
@@ -186,21 +182,11 @@ fn detail(grid: &Grid, slow: &Blur, sheet: &Sheet) -> Grid {
     grid.minus(&slow.apply(grid)).times(&sheet.mask)
 }
 
-fn points(picture: &Grid, mask: &Grid) -> Vec<Point> {
-    let centred = picture.centred(mask);
-    let point = |pixel: usize| Point {
-        row: (pixel / mask.cols) as f32,
-        col: (pixel % mask.cols) as f32,
-        value: centred.values[pixel] as f32,
-    };
-    (0..mask.values.len()).filter(|&pixel| mask.values[pixel] > 0.0).map(point).collect()
-}
-
 /// Ink is never brighter than paper, so small bright spots are pinholes or thin places.
-fn without_bright_spots(sheet: &Sheet) -> Sheet {
+pub fn without_bright_spots(sheet: &Sheet) -> Sheet {
     let blur = Blur::round(&sheet.mask, sheet.geometry.pixels_per_mm.max(0.6));
     let smoothed = blur.apply(&sheet.darkness);
-    let limit = -(0.25 + 4.0 * (sheet.noise.value * blur.noise_share()).sqrt());
+    let limit = -(THIN_SPOT + 5.0 * (sheet.noise.value * blur.noise_share()).sqrt());
     let bright = smoothed.zip(&sheet.mask, |darkness, used| used * flag(darkness < limit));
     if bright.sum() > 0.1 * sheet.mask.sum() {
         return sheet.clone();

@@ -2,6 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
+use crate::grid::{Grid, flag};
+
 const DIRECTIONS: usize = 24;
 const FINEST_TURN: f64 = 0.004;
 /// A wider strip is found edge by edge.
@@ -9,10 +11,10 @@ const WIDEST_STRIP: usize = 8;
 const MOST_EDGES: usize = 4;
 
 #[derive(Clone, Copy)]
-pub struct Point {
-    pub row: f32,
-    pub col: f32,
-    pub value: f32,
+struct Point {
+    row: f32,
+    col: f32,
+    value: f32,
 }
 
 /// Keeps the points whose distance in some direction is below `limit`.
@@ -42,11 +44,20 @@ impl Edge {
 pub struct Shape {
     edges: Vec<Edge>,
     /// How much of the sum of squares a separate level for the shape removes.
-    gain: f64,
+    pub gain: f64,
 }
 
 impl Shape {
-    pub fn contains(&self, row: f32, col: f32) -> bool {
+    pub fn better(self, other: Self) -> Self {
+        if other.gain > self.gain { other } else { self }
+    }
+
+    /// The part of `mask` that the shape covers.
+    pub fn pixels(&self, mask: &Grid) -> Grid {
+        Grid::from_fn(mask.rows, mask.cols, |row, col| mask.at(row, col) * flag(self.contains(row as f32, col as f32)))
+    }
+
+    fn contains(&self, row: f32, col: f32) -> bool {
         self.edges.iter().all(|edge| edge.distance(row, col) < edge.limit)
     }
 
@@ -66,22 +77,31 @@ impl Shape {
     }
 }
 
-/// Points whose values sum to zero, within `size` (rows, columns).
-pub struct Search<'a> {
-    pub points: &'a [Point],
-    pub size: (usize, usize),
-    /// What one more edge must add to the gain.
-    pub edge_cost: f64,
+/// The shapes that grow from the best strip, and from each side of the best single edge.
+///
+/// Each further edge must add `edge_cost` to the gain.
+pub fn candidates(picture: &Grid, mask: &Grid, edge_cost: f64) -> [Shape; 3] {
+    let centred = picture.centred(mask);
+    let point = |pixel: usize| Point {
+        row: (pixel / mask.cols) as f32,
+        col: (pixel % mask.cols) as f32,
+        value: centred.values[pixel] as f32,
+    };
+    let points = (0..mask.values.len()).filter(|&pixel| mask.values[pixel] > 0.0).map(point).collect();
+    let search = Search { points, size: (mask.rows, mask.cols), edge_cost };
+    let edge = best_angle(PI, |angle| search.best_edge(&search.points, angle));
+    let other_side = Shape { edges: vec![edge.edges[0].turned()], ..edge };
+    [best_angle(PI, |angle| search.best_strip(angle)), edge, other_side].map(|shape| search.grow(shape))
 }
 
-impl Search<'_> {
-    /// The shapes that grow from the best strip, and from each side of the best single edge.
-    pub fn candidates(&self) -> [Shape; 3] {
-        let edge = best_angle(PI, |angle| self.best_edge(self.points, angle));
-        let other_side = Shape { edges: vec![edge.edges[0].turned()], ..edge };
-        [best_angle(PI, |angle| self.best_strip(angle)), edge, other_side].map(|shape| self.grow(shape))
-    }
+/// Points whose values sum to zero, within `size` (rows, columns).
+struct Search {
+    points: Vec<Point>,
+    size: (usize, usize),
+    edge_cost: f64,
+}
 
+impl Search {
     fn grow(&self, mut shape: Shape) -> Shape {
         while shape.edges.len() < MOST_EDGES {
             let inside = self.inside(&shape);
@@ -127,7 +147,7 @@ impl Search<'_> {
     }
 
     fn best_strip(&self, angle: f64) -> Shape {
-        let (origin, totals) = self.project(self.points, angle);
+        let (origin, totals) = self.project(&self.points, angle);
         let mut best = (0, 0, 0.0);
         for end in 1..totals.len() {
             for start in end.saturating_sub(WIDEST_STRIP)..end {
@@ -158,20 +178,16 @@ impl Search<'_> {
     }
 }
 
-fn better(a: Shape, b: Shape) -> Shape {
-    if b.gain > a.gain { b } else { a }
-}
-
 /// The best fit over angles from 0 to `range`.
 fn best_angle(range: f64, fit: impl Fn(f64) -> Shape) -> Shape {
     let turn = range / DIRECTIONS as f64;
-    refine((1..DIRECTIONS).map(|index| fit(index as f64 * turn)).fold(fit(0.0), better), turn / 2.0, fit)
+    refine((1..DIRECTIONS).map(|index| fit(index as f64 * turn)).fold(fit(0.0), Shape::better), turn / 2.0, fit)
 }
 
 fn refine(mut best: Shape, mut turn: f64, fit: impl Fn(f64) -> Shape) -> Shape {
     while turn > FINEST_TURN {
         let angle = best.edges[0].angle;
-        best = better(better(best, fit(angle - turn)), fit(angle + turn));
+        best = best.better(fit(angle - turn)).better(fit(angle + turn));
         turn /= 2.0;
     }
     best
@@ -181,14 +197,11 @@ fn refine(mut best: Shape, mut turn: f64, fit: impl Fn(f64) -> Shape) -> Shape {
 mod tests {
     use super::*;
 
-    fn pixels_missed(inside: impl Fn(f32, f32) -> bool) -> usize {
-        let places = || (0..900).map(|index| ((index / 30) as f32, (index % 30) as f32));
-        let share = places().filter(|&(row, col)| inside(row, col)).count() as f32 / 900.0;
-        let points =
-            Vec::from_iter(places().map(|(row, col)| Point { row, col, value: f32::from(inside(row, col)) - share }));
-        let found =
-            Search { points: &points, size: (30, 30), edge_cost: 1.0 }.candidates().into_iter().reduce(better).unwrap();
-        places().filter(|&(row, col)| found.contains(row, col) != inside(row, col)).count()
+    fn pixels_missed(inside: impl Fn(f64, f64) -> bool) -> usize {
+        let (picture, mask) =
+            (Grid::from_fn(30, 30, |row, col| flag(inside(row as f64, col as f64))), Grid::filled(30, 30, 1.0));
+        let found = candidates(&picture, &mask, 1.0).into_iter().reduce(Shape::better).unwrap();
+        found.pixels(&mask).minus(&picture).map(f64::abs).sum() as usize
     }
 
     #[test]
