@@ -123,6 +123,13 @@ class Home(msgspec.Struct, frozen=True):
         """The user's settings, with defaults for whatever the file leaves out."""
         return self._validate(self._read_document().unwrap()) if self.config_file.exists() else Config()
 
+    def usable_config(self) -> Config:
+        """The settings, or the defaults if the file is wrong: for putting out the lamp, which nothing may prevent."""
+        try:
+            return self.load_config()
+        except InputError:
+            return Config()
+
     def update_config(self, changes: dict[str, dict[str, Any]]) -> Config:
         """Set keys, given by section, and keep the user's comments. Nothing is written unless all are valid."""
         document = self._read_document()

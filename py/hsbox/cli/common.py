@@ -33,6 +33,16 @@ class Pair(click.ParamType[tuple[float, float]]):
         return first, second
 
 
+class Number(click.FloatRange):
+    """A range of finite numbers. click's own lets NaN and infinity through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number = float(super().convert(value, param, ctx))
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
 SIZE = Pair("WxH", "x\N{MULTIPLICATION SIGN}", "78x18 or 40.5x12", above=0)
 POINT = Pair("X,Y", ",", "10,5 or 10.5,-2")
 

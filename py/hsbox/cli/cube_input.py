@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from hsbox.cli.common import Number
 from hsbox.errors import InputError
 from hsbox.formats.cube_options import VALUE_KINDS, WAVELENGTH_UNITS, CubeOptions
 
@@ -17,7 +18,7 @@ _OPTIONS = (
     click.option("--wavelengths", metavar="SPEC", help="A range (900:1700), a list (450,550,650) or a table file."),
     click.option("--wavelength-unit", type=click.Choice(WAVELENGTH_UNITS), help="Where the file does not say."),
     click.option("--values", type=click.Choice(VALUE_KINDS), help="What the numbers are. Absorbance becomes 10^-A."),
-    click.option("--step", "step_mm", type=click.FloatRange(0, min_open=True), help="Between pixels, in mm."),
+    click.option("--step", "step_mm", type=Number(0, min_open=True), help="Between pixels, in mm."),
 )
 
 

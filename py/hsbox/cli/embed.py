@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hsbox.cli.common import json_option, notice, show
+from hsbox.cli.common import Number, json_option, notice, show
 from hsbox.cli.cube_input import protect_inputs
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def qr(what: str, level: str | None, **sheets: Any) -> None:
 @click.argument("what", type=click.Path(path_type=Path))
 @click.option(
     "--width",
-    type=click.FloatRange(0, 1000, min_open=True),
+    type=Number(0, 1000, min_open=True),
     help=f"In mm.  [default: a cell for each pixel, up to {_USUAL_IMAGE_MM}]",
 )
 @_sheet_options

@@ -1,6 +1,7 @@
 """Running a job in the station from the command line."""
 
 import contextlib
+import os
 import select
 import signal
 import sys
@@ -67,10 +68,8 @@ class _Asker:
             self._shown = question
             hint = "[Enter]" if len(question.choices) == 1 else f"[{'/'.join(question.choices)}]"
             self._line.say(f"{question.text} {hint if question.choices else ''}")
-        # A terminal hands over a line at a time; a pipe's later lines may already sit in our buffer, unseen by select.
-        if sys.stdin.isatty() and not select.select([sys.stdin], [], [], 0)[0]:
+        if (typed := self._typed_line()) is None:
             return
-        typed = sys.stdin.readline()
         with contextlib.suppress(StationError):  # someone else was quicker
             if typed:
                 self._answer(question, typed.strip())
@@ -80,6 +79,16 @@ class _Asker:
                     "Run the command in a terminal; a scan also takes --confirm-origin.",
                 )
                 self._client.send(Stop(job.number))
+
+    def _typed_line(self) -> str | None:
+        """The next line of standard input; empty at its end, and None while there is none yet."""
+        line = b""
+        # A byte at a time, so that no later answer waits in a buffer that `select` cannot see.
+        while select.select([sys.stdin], [], [], 0)[0]:
+            line += (byte := os.read(sys.stdin.fileno(), 1))
+            if byte in (b"", b"\n"):
+                return line.decode(errors="replace")
+        return line.decode(errors="replace") or None
 
     def _answer(self, question: Question, typed: str) -> None:
         exact = [choice for choice in question.choices if choice.lower() == typed.lower()]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hsbox.cli.common import POINT, json_option, show
+from hsbox.cli.common import POINT, Number, json_option, show
 from hsbox.cli.cube_input import file_or_run, out_option, protect_inputs
 from hsbox.cli.hardware import run_job
 from hsbox.cli.simulation import sim_options
@@ -18,7 +18,7 @@ from hsbox.station.requests.simulation import Simulation
 if TYPE_CHECKING:
     from hsbox.layers.materials.stacks import Light
 
-_layer_option = click.option("--layer-mm", type=click.FloatRange(0.001, 100), help="The thickness of one layer.")
+_layer_option = click.option("--layer-mm", type=Number(0.001, 100), help="The thickness of one layer.")
 _name_option = click.option("--name", help="The material's name, for the report.")
 
 
@@ -69,7 +69,7 @@ def check(layers: tuple[str, ...], ink: str, as_json: bool) -> None:
 @_layer_option
 @out_option
 @_name_option
-@click.option("--max-mm", type=click.FloatRange(0, 1000, min_open=True), default=9.0, help="Room under the head.  [9]")
+@click.option("--max-mm", type=Number(0, 1000, min_open=True), default=9.0, help="Room under the head.  [9]")
 @click.option("--origin", type=POINT, help="The top-left corner of the 10 x 10 mm that is scanned.")
 @click.option("--confirm-origin", is_flag=True, help="With no switches: the origin is right and the travel is free.")
 @sim_options

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import click
 from click.core import ParameterSource
 
-from hsbox.cli.common import POINT, SIZE, json_option, show
+from hsbox.cli.common import POINT, SIZE, Number, json_option, show
 from hsbox.cli.hardware import run_job
 from hsbox.cli.simulation import sim_options
 from hsbox.config import Home, Method, Profile
@@ -23,10 +23,10 @@ _NEW_SCAN_OPTIONS = ("size", "step", "origin", "profile", "dwell", "full_spectru
 
 @click.command()
 @click.option("--size", type=SIZE, help="Width x height in mm.")
-@click.option("--step", type=click.FloatRange(0.05, 100), default=1.0, show_default=True, help="Between points, in mm.")
+@click.option("--step", type=Number(0.05, 100), default=1.0, show_default=True, help="Between points, in mm.")
 @click.option("--origin", type=POINT, help="The top-left corner.  [default: 0,0; with no switches, where the head is]")
 @click.option("--profile", type=click.Choice(get_args(Profile)), default="auto", show_default=True)
-@click.option("--dwell", type=click.FloatRange(0, min_open=True), help="Seconds of measuring at each point.")
+@click.option("--dwell", type=Number(0, 3600, min_open=True), help="Seconds of measuring at each point.")
 @click.option("--full-spectrum", is_flag=True, help="Record all 228 bands, for unknown inks.")
 @click.option("--method", type=click.Choice(get_args(Method)), help="How to make the picture.  [default: best]")
 @click.option("--preview", is_flag=True, help=f"Scan at {_PREVIEW_STEP_MM:g} mm, and say where the content is.")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from hsbox.cli.common import POINT
+from hsbox.cli.common import POINT, Number
 from hsbox.station.requests.simulation import Simulation
 
 _DEFAULTS = Simulation()
@@ -16,7 +16,7 @@ _SIM_OPTIONS: dict[str, tuple[Any, str]] = {
     "text": (str, "The hidden text; it is bold and fills the region."),
     "pages": (click.IntRange(0, 1000), "Pages, or layers of the material."),
     "seed": (click.IntRange(0), "Seed of the noise."),
-    "speed": (click.FloatRange(0, min_open=True), "Times real time.  [default: as fast as possible]"),
+    "speed": (Number(0, min_open=True), "Times real time.  [default: as fast as possible]"),
     "font": (str, "One of matplotlib's fonts by file name, or a font file."),
     "image": (click.Path(exists=True, dir_okay=False), "An image or an `hsbox embed` PDF in place of the text."),
     "material": (str, "A name from `hsbox material list`."),

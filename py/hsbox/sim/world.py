@@ -23,12 +23,12 @@ _DAYLIGHT = 3e-4  # of the open beam: about what eight pages pass
 class World:
     """`head(t)` is the true position of the head on the bed at a recent time, in mm, x right and y down.
 
-    Faults: set `lamp_dead`, `daylight` (1 is a lit room that leaks in) or `ambient_c`.
+    Faults: set `lamp_strength` (0 is dead), `daylight` (1 is a lit room that leaks in) or `ambient_c`.
     """
 
     def __init__(self, clock: Clock, head: Callable[[float], Point], seed: int = 0) -> None:
         self.head = head
-        self.lamp_dead = False
+        self.lamp_strength = 1.0
         self.daylight = 0.0
         self.ambient_c = 23.0
         self.lamp_lit = False
@@ -85,9 +85,9 @@ class World:
 
     def lamp_output(self, time: float) -> float:
         """About 1 for a lit lamp."""
-        if not self.lamp_lit or self.lamp_dead:
+        if not self.lamp_lit:
             return 0.0
-        return 1 + self._lamp_drift.at(time) + _COLD_LAMP_EXCESS * (1 - self._warmth(time))
+        return self.lamp_strength * (1 + self._lamp_drift.at(time) + _COLD_LAMP_EXCESS * (1 - self._warmth(time)))
 
     def detector_c(self, time: float) -> float:
         return self.ambient_c + _WARMING_C * self._warmth(time)

@@ -52,6 +52,8 @@ class _Work:
         except BaseException as error:  # a Rust panic is no Exception, and must not leave the station busy for ever
             self.error = explain(error)
             _log.warning("Job %d ended: %s", self.number, self.error, exc_info=not isinstance(error, HsboxError))
+        if self.rig.lamp_in_doubt:
+            self.job.notice("The lamp could not be switched off. If it is lit, unplug the spectrometer now.")
         self.ended.set()
 
     def status(self) -> JobStatus:
@@ -118,7 +120,7 @@ class Station:
 
     @property
     def holds_hardware(self) -> bool:
-        return any(rig.holds_hardware for rig in self._rigs())
+        return any(rig.holds_hardware or (rig.lamp_in_doubt and not rig.simulated) for rig in self._rigs())
 
     def stalled_seconds(self) -> float:
         """How long the running job has given no sign of life. Waiting for a person is no stall."""
@@ -130,6 +132,17 @@ class Station:
     def put_out_lamp(self) -> None:
         for rig in self._rigs():
             rig.put_out_lamp()
+
+    def tend(self, always: bool) -> None:
+        """Between jobs, look after a spectrometer whose lamp is in doubt or, with `always`, any that is attached."""
+        with self._starting:
+            if self.busy:
+                return
+            if always and self._real is None:
+                self._real = Rig(self.home, self.home.usable_config(), None)
+            for rig in self._rigs():
+                if rig.lamp_in_doubt or (always and not rig.simulated):
+                    rig.tend_spectrometer()
 
     def close(self, patience_s: float) -> None:
         """Stop any job, and leave the hardware safe."""

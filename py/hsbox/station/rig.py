@@ -1,6 +1,7 @@
 """Assembling the devices, real or virtual."""
 
 import contextlib
+import functools
 import socket
 import sys
 from collections.abc import Callable
@@ -39,6 +40,8 @@ class Rig:
 
             self.virtual = Devices(simulation)
             self.clock = self.virtual.clock
+        self.lamp_in_doubt = False  # the spectrometer went out of reach with its lamp lit
+        self._kept_awake = False
         self._stage: Stage | None = None
         self._spectrometer: Spectrometer | None = None
         self._camera: Camera | None = None
@@ -65,27 +68,31 @@ class Rig:
         from hsbox.devices.grbl.link import SerialLink, choose_port
         from hsbox.layers.scan.stage import Stage
 
+        connected = self._stage is not None and self._stage.still_connected(job)
         if self.virtual is not None and not self._real_plotter:
             self._stage = self._stage or Stage(Plotter(self.virtual.plotter, self.clock), self.clock)
-        elif self._stage is None or not self._stage.plotter.connected:
-            self._claim_hardware()
+        elif self._stage is None or not connected:  # after a replug, the port may have another name
             port = self.simulation.plotter_port if self.simulation else choose_port(self.config.plotter.port)
+            self._claim_hardware()
             self._stage = Stage(Plotter(SerialLink(port or ""), self.clock), self.clock)
+            if self.virtual is not None:
+                self.virtual.holds = None  # its world followed the old stage
         self._stage.attend(job, self.config.plotter, axes or self.axes)
         return self._stage
 
     def spectrometer(self, tap: "Callable[[Link], Link]" = lambda link: link) -> "Spectrometer":
         """The spectrometer, open and with its lamp off. `tap` can listen in on its link."""
         from hsbox.devices.nirscan.driver import Spectrometer
-        from hsbox.devices.nirscan.hid import HidLink
+        from hsbox.devices.nirscan.hid import HidLink, attached_units
 
         if self._spectrometer is None:
-            if self.virtual is None:
+            if self.virtual is None and attached_units():
                 self._claim_hardware()
             link = self.virtual.spectrometer if self.virtual else HidLink(self.config.spectrometer.serial)
             self._spectrometer = Spectrometer(tap(link), self.clock)
-            self._closers.append(self._spectrometer.close)
+            self._closers.append(functools.partial(self._close_spectrometer, self._spectrometer))
             self._spectrometer.open()
+            self.lamp_in_doubt, self._kept_awake = False, True
         return self._spectrometer
 
     def camera(self) -> "Camera":
@@ -111,6 +118,12 @@ class Rig:
             with contextlib.suppress(HsboxError):
                 spectrometer.lamp_off()
 
+    def tend_spectrometer(self) -> None:
+        """Between jobs: if a unit is there, put out its lamp and keep it from hibernating."""
+        with contextlib.suppress(HsboxError):
+            self.spectrometer()
+        self.release()
+
     def release(self) -> None:
         """End a job: head still, lamp off, camera closed. One step's failure does not skip the others."""
         with contextlib.ExitStack() as steps:
@@ -127,6 +140,16 @@ class Rig:
         if self._stage is not None:
             self._stage.plotter.close()
         self.release()
+        if self._kept_awake:
+            with contextlib.suppress(HsboxError):
+                self.spectrometer().close()  # which lets it hibernate again
+            self._closers.clear()
+            self.release()
+            self._kept_awake = False
+
+    def _close_spectrometer(self, spectrometer: "Spectrometer") -> None:
+        spectrometer.close(stay_awake=True)
+        self.lamp_in_doubt |= spectrometer.lamp_in_doubt
 
     def _claim_hardware(self) -> None:
         """Keep a station with another home from the same devices."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import os
 import signal
 import socket
@@ -19,6 +20,7 @@ LAMP_STALL_S = 15.0  # longer than any wait of a healthy job between signs of li
 _HUNG_S = 600.0  # after this, systemd's watchdog may restart the service
 _FIRST_CLIENT_S = 30.0
 _TICK_S = 1.0
+_TEND_INTERVAL_S = 20.0
 _STOP_PATIENCE_S = 20.0
 _log = logging.getLogger(__name__)
 
@@ -37,13 +39,16 @@ def serve(home: Home, *, leave_when_idle: bool = False, attachment: Attachment |
             cleanup.enter_context(attachment(station))
         threading.Thread(target=server.serve_forever, args=(None,), daemon=True).start()
         _notify_systemd("READY=1")
-        needed_at = time.monotonic()
+        needed_at, tended_at = time.monotonic(), -math.inf
         met_a_client = False
         while not ending:
             client_left = server.client_left.wait(_TICK_S)
             server.client_left.clear()
             met_a_client |= client_left
             supervise(station)
+            if time.monotonic() - tended_at > _TEND_INTERVAL_S:
+                station.tend(always=not leave_when_idle)
+                tended_at = time.monotonic()
             if station.busy or server.clients:
                 needed_at = time.monotonic()
                 continue
@@ -54,7 +59,7 @@ def serve(home: Home, *, leave_when_idle: bool = False, attachment: Attachment |
 
 def make_safe(home: Home) -> str:
     """Put out a lamp that a crashed station left lit, and say what was done. Opening the unit is what does it."""
-    rig = Rig(home, home.load_config(), None)
+    rig = Rig(home, home.usable_config(), None)
     try:
         rig.spectrometer()
     except DeviceError as error:

@@ -112,7 +112,7 @@ def test_dead_lamp_daylight_and_heat():
     cold, lit = bench.spectrometer.temperature_c(), brightness(PAPER, bench.raws(1))[0]
     bench.clock.sleep(3600)
     assert bench.spectrometer.temperature_c() == pytest.approx(cold + 12, abs=0.2)
-    bench.world.lamp_dead, bench.world.ambient_c = True, 60
+    bench.world.lamp_strength, bench.world.ambient_c = 0.0, 60
     reading = bench.spectrometer.scan()
     assert (reading.lamp_level, round(reading.temperature_c)) == (0, 72)
     assert abs(brightness(PAPER, [reading.raw])[0]) < lit / 20

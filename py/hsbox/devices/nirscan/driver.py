@@ -51,6 +51,7 @@ class Spectrometer:
     def __init__(self, link: Link, clock: Clock) -> None:
         self.identity: Identity | None = None
         self.lamp_lit = False
+        self.lamp_in_doubt = False  # it was lit, and the unit has not confirmed that it is out
         self._channel = Channel(link)
         self._clock = clock
         self._lock = threading.RLock()
@@ -86,13 +87,20 @@ class Spectrometer:
                 raise
             return self.identity
 
-    def close(self) -> None:
-        """Put the lamp out and leave the unit as other software expects it. Never raises."""
+    def close(self, *, stay_awake: bool = False) -> None:
+        """Put the lamp out and leave the unit as other software expects it. Never raises: see `lamp_in_doubt`.
+
+        Left to itself the unit hibernates within ten minutes, and only its own button wakes it.
+        """
         with self._lock:
             with contextlib.suppress(DeviceError):
-                self.lamp_off()
+                try:
+                    self.lamp_off()
+                except DeviceError:
+                    self._channel.open()  # the link can die while the unit keeps its power, and its lamp
+                    self.lamp_off()
                 self._channel.call(Command.GAIN, b"\0\1")
-                self._channel.call(Command.ALLOW_HIBERNATION, b"\1")
+                self._channel.call(Command.ALLOW_HIBERNATION, bytes([not stay_awake]))
             self._channel.close()
 
     def apply(self, config: ScanConfig) -> None:
@@ -133,6 +141,7 @@ class Spectrometer:
             with contextlib.suppress(DeviceError):
                 self._channel.call(Command.SCAN_OWNS_LAMP, b"\1")
             self._channel.call(Command.POWER, b"\0\0")
+            self.lamp_in_doubt = False
 
     def set_gain(self, gain: int) -> None:
         if gain not in GAINS:  # the unit would accept it, and then fail every scan
@@ -224,6 +233,7 @@ class Spectrometer:
         self.lamp_off()
         self._clock.sleep(_POWER_DOWN_S)
         self._channel.call(Command.SCAN_OWNS_LAMP, b"\0")
+        self.lamp_in_doubt = lamp
         try:
             self._channel.call(Command.POWER, bytes((1, lamp)))
             self.set_gain(gain)

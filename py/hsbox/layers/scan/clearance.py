@@ -12,12 +12,15 @@ from hsbox.layers.scan.stage import SLACK_MM, Stage, clamp, describe_box
 Consent = Literal["ask", "given", "none"]
 
 
-def clear_region(stage: Stage, job: Job, origin: Place | None, size: Place, consent: Consent) -> Place:
+def clear_region(
+    stage: Stage, job: Job, origin: Place | None, size: Place, consent: Consent, rehome: bool = False
+) -> Place:
     """Home, or have the user confirm the region, and return its origin. A region that cannot fit moves nothing."""
     if stage.can_home:
         origin = origin or (0.0, 0.0)
         _require_inside(_box(origin, size), stage.reach() or _box((0.0, 0.0), stage.travel_mm))
-        if not stage.homed:
+        # Motors that let go leave the head free to be pushed, and the controller cannot tell.
+        if rehome or not stage.homed or not stage.plotter.facts.holds_motors:
             stage.home(job)
             _require_inside(_box(origin, size), stage.reach())  # hard limits take a little off the travel
         return origin

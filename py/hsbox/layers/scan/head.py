@@ -1,5 +1,6 @@
 """Taking readings at places, without harm to the sample."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -69,7 +70,10 @@ class Head:
         """The brightness with the lamp off, which is all stray light."""
         self._spectrometer.apply(self.acquisition.config)
         self._spectrometer.set_gain(self.acquisition.gain)
-        return float(brightness(self.acquisition, [self._spectrometer.scan_dark().raw])[0])
+        for _ in range(_ATTEMPTS):
+            with contextlib.suppress(ScanFailed):  # units often fail a scan in the dark, for want of light
+                return float(brightness(self.acquisition, [self._spectrometer.scan_dark().raw])[0])
+        return 0.0
 
     def rest(self) -> None:
         self._spectrometer.lamp_off()

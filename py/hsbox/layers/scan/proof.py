@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,18 @@ from numpy.typing import NDArray
 from hsbox.layers.scan.head import Head
 from hsbox.layers.scan.plan import Raster
 
-Match = Literal["same", "different", "unclear"]
+Position = Literal["same", "different", "unclear"]
 
 _PATCH_POINTS = 48
 _SHIFT_MM = 1.5  # the error to rule out: a little under the spot's width
 _SIGMAS = 3.5
+_LAMP_DRIFT = 0.05
+_MOST_DIMMING = 2.0  # more than another lamp would explain
+
+
+class Match(NamedTuple):
+    position: Position
+    dimming: float = 1.0  # the old light over the new; exactly 1 unless they clearly differ
 
 
 def match_position(head: Head, raster: Raster, levels: NDArray[np.float64], patches: int) -> Match:
@@ -28,20 +35,32 @@ def match_position(head: Head, raster: Raster, levels: NDArray[np.float64], patc
     views = np.array([np.roll(padded, move, (0, 1))[shift:-shift, shift:-shift].ravel() for move in moves])
     cells: list[int] = []
     now: list[float] = []
+    match = Match("unclear")
     for done, patch in zip(range(patches), _busy_patches(levels, shift), strict=False):
         head.job.progress("Checking the position", done, patches)
         cells += patch
         now += head.levels([raster.place(cell) for cell in patch])[:, 0].tolist()
-        verdict = _judge(np.array(now), views[:, cells], head.acquisition.noise)
-        if verdict != "unclear":
-            return verdict
-    return "unclear"
+        match = _judge(np.array(now), views[:, cells], head.acquisition.noise)
+        if match.position != "unclear":
+            break
+    return match
 
 
 def _judge(now: NDArray[np.float64], views: NDArray[np.float64], noise: float) -> Match:
     """`views` holds the old picture at the same cells: in place, then shifted each way."""
     usable = np.isfinite(now)
     now, views = now[usable], views[:, usable]
+    if len(now) == 0:
+        return Match("unclear")
+    old, new, dimming = float(views[0].mean()), float(now.mean()), 1.0
+    if abs(new - old) > _LAMP_DRIFT * abs(old) + 1.5 * _SIGMAS * noise * math.sqrt(2 / len(now)):
+        if not old / _MOST_DIMMING < new < old * _MOST_DIMMING:
+            return Match("different")
+        dimming = old / new
+    return Match(_position(now * dimming, views, noise * max(dimming, 1.0)), dimming)
+
+
+def _position(now: NDArray[np.float64], views: NDArray[np.float64], noise: float) -> Position:
     if len(now) < _PATCH_POINTS // 2 or now.std() == 0 or views[0].std() == 0:
         return "unclear"
     misfit = (now - now.mean() - (views - views[0].mean())) ** 2

@@ -2,7 +2,7 @@
 
 import itertools
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -36,6 +36,7 @@ class ScanSettings(msgspec.Struct, frozen=True, kw_only=True):
     # A stretch is the readings between two checks. Those of a failed check stay in the journal, but are not used.
     discarded_stretches: tuple[int, ...] = ()
     unchecked_from: int = 0  # the first stretch that no check has vouched for
+    scales: tuple[tuple[int, float], ...] = ()  # (first stretch, factor): evens out a change of lamp between sittings
     axes: AxesConfig
     simulation: dict[str, Any] | None = None
 
@@ -50,11 +51,14 @@ class ScanSettings(msgspec.Struct, frozen=True, kw_only=True):
         except msgspec.ValidationError as error:
             raise InputError(f"The settings of {run.path} are damaged: {error}.", "Restore its run.json.") from error
 
-    def stored(self, run: Run, **changes: Any) -> Self:
-        """Store these settings with some changes, and return the result."""
-        changed = msgspec.structs.replace(self, **changes)
-        run.update(settings=msgspec.to_builtins(changed))
-        return changed
+    def without(self, stretches: Iterable[int]) -> Self:
+        discarded = tuple(sorted({*self.discarded_stretches, *stretches}))
+        return msgspec.structs.replace(self, discarded_stretches=discarded)
+
+    @property
+    def scale(self) -> float:
+        """The factor for readings taken from now on."""
+        return self.scales[-1][1] if self.scales else 1.0
 
     @property
     def readings_per_point(self) -> int:
@@ -120,24 +124,33 @@ class Recording:
             simulated=self.run.record.simulated,
         )
 
-    def levels(self, stretches: Callable[[NDArray[np.int64]], NDArray[np.bool_]] | None = None) -> NDArray[np.float64]:
-        """(rows, columns) of brightness; NaN where unmeasured, saturated, or last measured in another stretch."""
-        raster = self.settings.raster
-        levels = np.full(raster.points, np.nan)
+    def levels(self) -> NDArray[np.float64]:
+        """(rows, columns) of brightness, NaN where unmeasured or saturated."""
+        levels = np.full(len(self.counts), np.nan)
         if self._means is not None:
-            wanted = ~self._saturated if stretches is None else ~self._saturated & stretches(self._stretches)
-            levels[wanted] = self._means[wanted].mean(axis=1)
-        return levels.reshape(raster.rows, raster.columns)
+            levels[~self._saturated] = self._means[~self._saturated].mean(axis=1)
+        return levels.reshape(self.stretches.shape)
+
+    @property
+    def next_stretch(self) -> int:
+        """A stretch number that no reading has and no setting has ruled on."""
+        settings = self.settings
+        return max(self._last_stretch, settings.unchecked_from - 1, *settings.discarded_stretches) + 1
+
+    def store(self, settings: ScanSettings) -> None:
+        """Replace the run's settings."""
+        self.run.update(settings=msgspec.to_builtins(settings))
+        self.refresh()
 
     def _start_over(self, settings: ScanSettings) -> None:
         self.settings = settings
         self.counts = np.zeros(settings.raster.points, np.int64)
         self.seconds = 0.0  # rig time at the last record
-        self.last_stretch = -1
+        self._last_stretch = -1
         self.events: list[tuple[float, str]] = []
         self._reader = JournalReader(self.run.path / JOURNAL_FILE)
         self._saturated = np.zeros(settings.raster.points, bool)
-        self._stretches = np.zeros(settings.raster.points, np.int64)
+        self.stretches = np.zeros((settings.raster.rows, settings.raster.columns), np.int64)  # of each last reading
         self._means: NDArray[np.float32] | None = None
         self._wavelengths_nm: NDArray[np.float64] | None = None
 
@@ -151,7 +164,7 @@ class Recording:
                 cell, stretch, self.seconds, saturated = _READING_HEAD.unpack_from(payload)
                 if cell >= len(self.counts):
                     raise InputError(f"The journal of {self.run.path} is from another scan.", "Restore the whole run.")
-                self.last_stretch = stretch
+                self._last_stretch = stretch
                 if stretch not in discarded:
                     yield Entry(cell, stretch, self.seconds, saturated, payload[_READING_HEAD.size :])
 
@@ -164,7 +177,10 @@ class Recording:
             self._wavelengths_nm, values = to_spectra(self.settings.acquisition, raws)
         if self._means is None:
             self._means = np.full((len(self.counts), values.shape[1]), np.nan, np.float32)
-        each = np.array([entry.cell for entry in batch])
+        each, stretches = np.array([entry[:2] for entry in batch]).T
+        if self.settings.scales:
+            firsts, factors = zip((0, 1.0), *self.settings.scales, strict=True)
+            values = values * np.array(factors)[np.searchsorted(firsts, stretches, "right") - 1, None]
         order = np.argsort(each, kind="stable")
         cells, starts, added = np.unique(each[order], return_index=True, return_counts=True)
         totals = np.add.reduceat(values[order], starts, dtype=np.float64)
@@ -172,4 +188,4 @@ class Recording:
         self.counts[cells] += added
         self._means[cells] = totals / self.counts[cells, None]
         self._saturated[[entry.cell for entry in batch if entry.saturated]] = True
-        self._stretches[each] = [entry.stretch for entry in batch]
+        self.stretches.flat[each] = stretches

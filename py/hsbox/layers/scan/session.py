@@ -4,22 +4,21 @@ import itertools
 import shutil
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from hsbox.config import Profile
-from hsbox.errors import HsboxError, SafetyError, StorageError
+from hsbox.errors import StorageError
 from hsbox.layers.acquisition import Acquisition
 from hsbox.layers.profiles import seconds_per_point_range
 from hsbox.layers.scan.head import Head
 from hsbox.layers.scan.plan import Raster
-from hsbox.layers.scan.proof import match_position
 from hsbox.layers.scan.recording import Entry, Recording, write_event, write_reading
 from hsbox.layers.scan.reference import Reference, check_stray_light
 from hsbox.layers.scan.stage import Stage
 from hsbox.runs.journal import JournalWriter
 
 _SPARE_BYTES = 32 * 2**20
-_PATCHES_TO_PROVE = 6
 _TYPICAL_MM_STEP_S = 0.18
 _PRIOR_POINTS = 10  # how many points' worth of trust the planned pace gets against the measured one
 
@@ -59,8 +58,7 @@ class Session:
         self._job = head.job
         self._raster = recording.settings.raster
         self._time_zero = started - recording.seconds
-        self._stretch = max((recording.last_stretch, *recording.settings.discarded_stretches)) + 1
-        self._stretch = max(self._stretch, recording.settings.unchecked_from)
+        self._stretch = recording.next_stretch
         head.log = head.heat.log = self.log
 
     @property
@@ -71,31 +69,6 @@ class Session:
     def log(self, text: str) -> None:
         write_event(self._journal, self.seconds, text)
 
-    def regain_position(self, position_known: bool) -> None:
-        """Check old points before adding to them. Unless `position_known`, the points must prove the position."""
-        recording = self._recording
-        unchecked_from = recording.settings.unchecked_from
-        patches = 1 if position_known else _PATCHES_TO_PROVE
-        checked = recording.levels(lambda stretch: stretch < unchecked_from)
-        recent = recording.levels(lambda stretch: stretch >= unchecked_from)
-        match = match_position(self._head, self._raster, checked, patches)
-        if match != "different":
-            recent_match = match_position(self._head, self._raster, recent, 1 if match == "same" else patches)
-            if match == "unclear":
-                match = recent_match
-            elif recent_match == "different":
-                self._discard(
-                    unchecked_from, "The last points do not fit the earlier ones, and will be measured again."
-                )
-        if match == "different":
-            self._head.stage.distrust()
-            raise SafetyError(
-                "Points measured again do not match the scan: the head or the sample is not where it was.",
-                "Put the sample back, and on a plotter with no switches jog the head to the scan's top-left corner.",
-            )
-        if match == "unclear" and not position_known and recording.points:
-            self._discard(0, "The points so far show too little to prove the position, so all will be measured again.")
-
     def measure(self, reference_interval_s: float) -> None:
         """Measure each cell that is short of readings, checking the reference spots at intervals in a long scan."""
         head, raster, settings = self._head, self._raster, self._recording.settings
@@ -103,7 +76,7 @@ class Session:
         total = int(np.count_nonzero(missing))
         pace = seconds_per_point(head.stage, raster, head.acquisition)
         reference = None
-        if total * pace > reference_interval_s:
+        if total and raster.points * pace > reference_interval_s:
             self._job.progress("Checking for stray light")
             head.stage.move(raster.place(int(missing.argmax())))
             check_stray_light(head)
@@ -118,6 +91,7 @@ class Session:
             if reference is not None and (following is None or self.seconds - checked > reference_interval_s):
                 self._check(reference, more_to_come=(total - done) * pace > reference_interval_s / 2)
                 checked = self.seconds
+        self._vouch()
 
     def _measure_cell(self, cell: int, readings: int, following: int | None) -> None:
         place = self._raster.place(cell)
@@ -128,23 +102,16 @@ class Session:
 
     def _check(self, reference: Reference, more_to_come: bool) -> None:
         recording = self._recording
-        fault: HsboxError | None = reference.fault()
-        if fault is not None:
-            self._discard(self._stretch, f"{fault.cause} The points since the last check will be measured again.")
+        if (fault := reference.fault()) is not None:
+            recording.store(recording.settings.without([self._stretch]))
+            self._job.notice("The points since the last check will be measured again.")
             self._head.stage.distrust()
             raise fault
-        self._stretch += 1
         self.log(f"The reference spots are unchanged. Hottest so far: {self._head.heat.hottest_c:.1f} °C.")
-        recording.settings.stored(recording.run, unchecked_from=self._stretch)
-        recording.refresh()
+        self._vouch()
         if more_to_come:
             reference.improve(recording.levels())
 
-    def _discard(self, first_stretch: int, reason: str) -> None:
-        recording = self._recording
-        discarded = {*recording.settings.discarded_stretches, *range(first_stretch, self._stretch + 1)}
+    def _vouch(self) -> None:
         self._stretch += 1
-        recording.settings.stored(recording.run, discarded_stretches=tuple(sorted(discarded)))
-        recording.refresh()
-        self.log(reason)
-        self._job.notice(reason)
+        self._recording.store(msgspec.structs.replace(self._recording.settings, unchecked_from=self._stretch))

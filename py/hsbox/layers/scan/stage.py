@@ -34,17 +34,21 @@ class Stage:
         self._moving = False
         self._arrivals: deque[tuple[float, Place]] = deque(maxlen=4)
 
-    def attend(self, job: Job, settings: PlotterConfig, axes: AxesConfig) -> None:
-        """Get ready for a job: connect if need be, and find out whether the position still holds."""
-        if axes != self.axes:
-            self._forget_frame()
-        self.settings, self.axes = settings, axes
-        self.plotter.cancel = lambda: job.stop_requested
+    def still_connected(self, job: Job) -> bool:
+        """Find out whether the plotter has been reset or unplugged since the last job."""
         if self.plotter.connected:
             try:
                 self.plotter.position()
             except PositionLost as error:
                 job.notice(error.cause)
+        return self.plotter.connected
+
+    def attend(self, job: Job, settings: PlotterConfig, axes: AxesConfig) -> None:
+        """Get ready for a job: connect if need be."""
+        if axes != self.axes:
+            self._forget_frame()
+        self.settings, self.axes = settings, axes
+        self.plotter.cancel = lambda: job.stop_requested
         if not self.plotter.connected:
             job.progress("Connecting to the plotter")
             self._forget_frame()
@@ -71,7 +75,8 @@ class Stage:
 
     def home(self, job: Job) -> None:
         job.progress("Homing")
-        self._forget_frame()
+        if self.can_home:  # else the driver refuses, and the position stands
+            self._forget_frame()
         self.plotter.home()
         self._find_zero()
 

@@ -27,6 +27,7 @@ class VirtualSpectrometer:
         self._power_ups = self._earlier_scans = 0
         self._opened = False
         self._firmware: Firmware | None = None
+        self._link_back = 0.0
         self._replies: deque[bytes] = deque()
         self._reply_due = 0.0
         self.replug()
@@ -50,6 +51,11 @@ class VirtualSpectrometer:
         self._firmware, self._opened = None, False
         self._world.switch_lamp(False)
 
+    def drop_link(self, seconds: float = 0.0) -> None:
+        """USB goes away for a while, as when motor noise resets it. The unit keeps its power, and its lamp."""
+        self._opened = False
+        self._link_back = self._clock.now() + seconds
+
     def hibernate(self) -> None:
         """To the host this is the same as a pulled plug. `replug` wakes it."""
         self.unplug()
@@ -63,7 +69,7 @@ class VirtualSpectrometer:
         self._replies.clear()
 
     def open(self) -> None:
-        self._opened = True
+        self._opened = self._clock.now() >= self._link_back
         self._reachable()
 
     def close(self) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from hsbox.errors import InputError
 from hsbox.runs.folder import Run
 
 
@@ -25,8 +26,13 @@ class Simulation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
 
 
 def simulation_of(run: Run, asked: Simulation | None) -> Simulation | None:
-    """A simulated run goes on with its own sample, at the speed asked for now."""
+    """A simulated run goes on with its own sample, at the speed and on the plotter asked for now."""
     stored = run.record.settings.get("simulation")
     if stored is None:
         return asked  # the station refuses to add simulated points to a real run
-    return msgspec.structs.replace(msgspec.convert(stored, Simulation), speed=asked and asked.speed)
+    simulation, asked = msgspec.convert(stored, Simulation), asked or Simulation()
+    if (simulation.plotter_port is None) != (asked.plotter_port is None):
+        # The stored port is never reopened: it may belong to another device by now.
+        remedy = "Add --sim --plotter PORT." if simulation.plotter_port else "Leave out --plotter."
+        raise InputError(f"Run {run.path.name} was {'' if simulation.plotter_port else 'not '}a dry run.", remedy)
+    return msgspec.structs.replace(simulation, speed=asked.speed, plotter_port=asked.plotter_port)

@@ -23,10 +23,11 @@ _TARGET_PIXEL_MM = 0.1
 
 def jog(request: Jog, job: Job, rig: Rig) -> dict[str, Any]:
     stage = rig.stage(job)
+    all_virtual = rig.simulated and not rig.holds_hardware  # such a plotter is new at each command, so it homes unasked
     moves = request.to_mm is not None or request.by_mm is not None
-    if request.by_mm is not None and stage.can_home and not (stage.homed or request.home or rig.simulated):
+    if request.by_mm is not None and stage.can_home and not (stage.homed or request.home or all_virtual):
         raise InputError("The plotter has not been homed since it was reset.", "Home it first: `hsbox jog --home`.")
-    if request.home or (stage.can_home and not stage.homed and (moves or rig.simulated)):
+    if request.home or (stage.can_home and not stage.homed and (moves or all_virtual)):
         stage.home(job)
     if moves:
         job.progress("Moving")

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from hsbox.devices.nirscan.driver import Spectrometer
-from hsbox.errors import HsboxError, InputError, Stopped
+from hsbox.errors import HsboxError, InputError, Stopped, explain
 from hsbox.formats.cubes import write_cube
 from hsbox.formats.numpy_files import write_array
 from hsbox.job import Job, describe_seconds
@@ -19,6 +19,7 @@ from hsbox.layers.scan.head import Head, prepare_head
 from hsbox.layers.scan.heat import HeatGuard
 from hsbox.layers.scan.plan import Raster
 from hsbox.layers.scan.recording import JOURNAL_FILE, Recording, ScanSettings
+from hsbox.layers.scan.resuming import regain_position
 from hsbox.layers.scan.session import Session, require_space, seconds_per_point
 from hsbox.layers.scan.stage import Stage
 from hsbox.report.layers import Facts, write_extraction
@@ -26,6 +27,8 @@ from hsbox.runs.folder import CUBE_FILE, Run, check_name
 from hsbox.runs.journal import JournalWriter
 from hsbox.station.requests.layers import Resume, Scan
 from hsbox.station.rig import Rig
+
+_LOG_LINES_REPORTED = 50
 
 
 def start(request: Scan, job: Job, rig: Rig) -> dict[str, Any]:
@@ -65,39 +68,38 @@ def start(request: Scan, job: Job, rig: Rig) -> dict[str, Any]:
         if rig.virtual is not None:
             rig.virtual.holds = run.record.uid
             write_array(run.path / "truth.npy", rig.virtual.truth(raster))
-        return _record(Recording(run, levels_only=True), head, rig, started, position_known=True)
+        return _record(Recording(run, levels_only=True), head, rig, started)
 
 
 def resume(request: Resume, job: Job, rig: Rig) -> dict[str, Any]:
     run = Run(Path(request.run))
-    settings = ScanSettings.of(run)
-    _require_resumable(run, settings, rig, request.add_pass)
+    _require_resumable(run, ScanSettings.of(run), rig, request.add_pass)
     recording = Recording(run, levels_only=True)
+    settings = recording.settings
+    passes = settings.passes + request.add_pass
+    lacking = int((recording.counts < settings.acquisition.scans_per_point * passes).sum())
+    require_space(run.path, lacking, settings.acquisition)
     if rig.virtual is None:
         rig.spectrometer()
     stage = rig.stage(job)
-    raster = settings.raster
-    position_known = stage.can_home or stage.frame == settings.frame
+    same_frame = stage.can_home or stage.frame == settings.frame
     consent: Consent = "given" if request.confirm_origin else "ask"
-    origin = clear_region(stage, job, raster.origin_mm if position_known else None, raster.size_mm, consent)
+    raster = settings.raster
+    origin = clear_region(stage, job, raster.origin_mm if same_frame else None, raster.size_mm, consent, rehome=True)
     raster = msgspec.structs.replace(raster, origin_mm=origin)
     if rig.virtual is not None and rig.simulation is not None and rig.virtual.holds != run.record.uid:
         rig.virtual.load(rig.simulation, stage, raster, visit=int(recording.counts.sum()) + 1)
         rig.virtual.holds = run.record.uid
     spectrometer = rig.spectrometer()
     _require_same_spectrometer(run, spectrometer)
-    passes = settings.passes + request.add_pass
-    lacking = int((recording.counts < settings.acquisition.scans_per_point * passes).sum())
-    require_space(run.path, lacking, settings.acquisition)
+    started = rig.clock.now()
     head = Head(stage, spectrometer, settings.acquisition, HeatGuard(stage, spectrometer, rig.config.safety, job), job)
     head.lamp_level = settings.lamp_level
-    job.notice(f"Run {run.path.name}: {lacking} of {raster.points} points to go.")
+    position_known = stage.can_home or (same_frame and stage.plotter.facts.holds_motors)
+    settings = regain_position(recording, head, raster, position_known)
     with _resumable(run, job):
-        # The frame is stored once the position is proven; until then no later job may take it on trust.
-        frame = settings.frame if position_known else ""
-        settings.stored(run, raster=raster, frame=frame, passes=passes, method=request.method or settings.method)
-        recording.refresh()
-        return _record(recording, head, rig, rig.clock.now(), position_known)
+        recording.store(msgspec.structs.replace(settings, passes=passes, method=request.method or settings.method))
+        return _record(recording, head, rig, started)
 
 
 @contextlib.contextmanager
@@ -107,38 +109,45 @@ def _resumable(run: Run, job: Job) -> Iterator[None]:
     with run.working():
         try:
             yield
-        except HsboxError as error:
-            command = f"`hsbox scan --resume {run.path.name}`"
-            remedy = (
-                f"Finish it with {command}." if isinstance(error, Stopped) else f"{error.remedy} Then run {command}."
-            )
-            raise type(error)(error.cause, remedy) from error
+        except (HsboxError, OSError) as failure:
+            error, command = explain(failure), f"`hsbox scan --resume {run.path.name}`"
+            stopped = isinstance(error, Stopped)
+            remedy = f"Finish it with {command}." if stopped else f"{error.remedy} Then run {command}."
+            raise type(error)(error.cause, remedy) from failure
 
 
-def _record(recording: Recording, head: Head, rig: Rig, started: float, position_known: bool) -> dict[str, Any]:
+def _record(recording: Recording, head: Head, rig: Rig, started: float) -> dict[str, Any]:
     run, stage = recording.run, head.stage
     with JournalWriter(run.path / JOURNAL_FILE) as journal:
+        session = Session(recording, journal, head, started)
         try:
-            session = Session(recording, journal, head, started)
-            session.regain_position(position_known)
-            if recording.settings.frame != stage.frame:
-                recording.settings.stored(run, frame=stage.frame)
             session.measure(rig.config.safety.reference_interval_s)
-        except BaseException:
-            rig.release()  # before the journal's last sync, which a slow card can drag out
+        except BaseException as error:
+            rig.release()  # before any writing, which a slow card can drag out
+            with contextlib.suppress(HsboxError, OSError):  # the disk may be what failed
+                session.log(explain(error).cause)
+                _store_extremes(run, head.heat)
             raise
         seconds = session.seconds
         head.rest()
+    _store_extremes(run, head.heat)
     if not stage.can_home:
         stage.move(recording.settings.raster.origin_mm)  # so that the next scan starts from the same corner
     head.job.progress("Extracting")
-    return _report(run, head, seconds)
+    return _report(run, seconds)
 
 
-def _report(run: Run, head: Head, seconds: float) -> dict[str, Any]:
+def _store_extremes(run: Run, heat: HeatGuard) -> None:
+    """Keep the hottest reading and the longest time over one spot, over all sittings."""
+    results = run.record.results
+    now = {"hottest_c": heat.hottest_c, "longest_on_spot_s": heat.longest_on_spot_s}
+    run.update(results=results | {key: round(max(value, results.get(key) or 0.0), 2) for key, value in now.items()})
+
+
+def _report(run: Run, seconds: float) -> dict[str, Any]:
     recording = Recording(run)
     settings, cube = recording.settings, recording.cube()
-    raster, acquisition = settings.raster, settings.acquisition
+    raster, acquisition, earlier = settings.raster, settings.acquisition, run.record.results
     write_cube(run.path / CUBE_FILE, cube)
     extraction = extract(cube, settings.method)
     details = {
@@ -146,7 +155,8 @@ def _report(run: Run, head: Head, seconds: float) -> dict[str, Any]:
         "Profile": f"{acquisition.profile}, gain {acquisition.gain}, {settings.readings_per_point} reading(s) a point",
         "Rig time": describe_seconds(seconds),
         "Started": run.record.created,
-    }
+        "Heat": f"at most {earlier['hottest_c']:g} °C, and {earlier['longest_on_spot_s']:.0f} s over one spot",
+    } | {f"Log, {at:.1f} s": text for at, text in recording.events[-_LOG_LINES_REPORTED:]}
     source = f"Run {run.path.name} {run.record.name}".strip()
     region = content_region(extraction.image, raster) if extraction.content_found else None
     results = write_extraction(extraction, run.path, Facts(source, raster.step_mm, cube.simulated, details)) | {
@@ -156,8 +166,8 @@ def _report(run: Run, head: Head, seconds: float) -> dict[str, Any]:
         "profile": acquisition.profile,
         "saturated_points": int(extraction.saturated.sum()),
         "content_region": region and {"origin_mm": region[0], "size_mm": region[1]},
-        "hottest_c": head.heat.hottest_c,
-        "longest_on_spot_s": round(head.heat.longest_on_spot_s, 2),
+        "hottest_c": earlier["hottest_c"],
+        "longest_on_spot_s": earlier["longest_on_spot_s"],
     }
     run.update(results=results)
     return {"run_dir": str(run.path)} | results
