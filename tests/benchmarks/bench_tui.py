@@ -67,18 +67,27 @@ def _during_a_scan(client):
         for name, kind in _KINDS.items():
             with Terminal(kind=kind) as terminal:
                 terminal.wait_for("Run 0501")
-                times = []
+                times, work = [], []
                 for _ in range(6):
                     for keys, words in [*_ROUND, ("2", "Latest spectrum")]:
                         _drain(terminal, 0.15)
+                        before = _key_thread_seconds(terminal)
                         times.append(_answer(terminal, keys, words))
+                        work.append(_key_thread_seconds(terminal) - before)
                 assert "Scanning" in terminal.text, "the scan ended before the timing did"
             what = f"Interface: a key during an 80,000-point scan, {name}"
             yield Row(f"{what}, median", Timing(statistics.median(times)))
             yield Row(f"{what}, 95th percentile", Timing(statistics.quantiles(times, n=20)[-1]))
+            yield Row(f"{what}, most CPU time", Timing(max(work)))
     finally:
         if not next(client.watch(number)).ended:
             client.send(Stop(number))
+
+
+def _key_thread_seconds(terminal):
+    """The CPU time of the thread that answers keys, which other load on the machine does not inflate."""
+    pid = terminal.process.pid
+    return int(Path(f"/proc/{pid}/task/{pid}/schedstat").read_text().split()[0]) / 1e9
 
 
 def _answer(terminal, keys, words):

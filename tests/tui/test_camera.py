@@ -1,3 +1,5 @@
+from hsbox.errors import SafetyError
+from hsbox.station.requests.mask import CalibrateRequest
 from tests.tui.user import sitting
 
 
@@ -27,3 +29,26 @@ async def test_the_preview_lets_go_of_the_instrument_on_leaving_and_on_quitting(
         user.press("q")
         await user.until(lambda: not user.app.is_running)
     assert station.status().job.state in ("stopping", "stopped")
+
+
+async def test_the_steps_of_a_real_calibration_are_put_to_the_user(station, tmp_path, monkeypatch):
+    heard = []
+
+    def guide(request, job, rig):
+        if isinstance(request, CalibrateRequest):
+            heard.extend([request.power, job.ask("Cap the lens."), job.ask("Which wavelength is set?", ())])
+            raise SafetyError("The light leaks.", "Close the box.")
+        return {}
+
+    monkeypatch.setattr("hsbox.station.core.carry_out", guide)
+    (table := tmp_path / "power.csv").touch()
+    async with sitting(simulation=None) as user:
+        user.press("3", "c", "down", "enter", *"nowhere", "enter")
+        await user.sees("is not a file")
+        user.press(*str(table), "enter")
+        await user.sees("Cap the lens.", "► Continue")
+        user.press("enter")
+        await user.sees("Which wavelength")
+        user.press(*"400", "enter")
+        await user.sees("The light leaks.", "Close the box.")
+    assert heard == [str(table), "continue", "400"]

@@ -22,7 +22,7 @@ def brightness(cells):
     """What the eye gets from these cells, two pixels to each."""
 
     def level(colour):
-        return np.mean(colour.triplet or CONSOLE_COLOURS[colour.number])
+        return sum(colour.triplet or CONSOLE_COLOURS[colour.number]) / 3
 
     def pixel(cell, half):
         share = COVER[cell.text][half]
@@ -65,7 +65,8 @@ def test_the_cursor_stays_on_its_point_however_the_picture_is_turned(turns, row,
         view = getattr(view, turn)()
     cells, (x, y), _ = paint(values, view, 40, 20, False, GAP)
     assert view.pixel(values.shape) == (row, column)
-    assert brightness(cells)[y, x] > 0.6 * brightness(cells).max()
+    seen = brightness(cells)
+    assert seen[y, x] > 0.6 * seen.max()
 
 
 @given(

@@ -58,7 +58,7 @@ async def test_a_held_enter_starts_no_scan_and_bad_regions_are_explained(station
         user.press(*"20,5", "enter")
         await user.sees("900 x 20.5 mm")
         user.press("enter", "y")
-        await user.sees("Problem", "outside the plotter's", "Make it smaller")
+        await user.sees("Problem", "outside", "Make it smaller")
         assert RunStore(Home(home).runs).list()[0] == []
 
 

@@ -55,3 +55,9 @@ async def test_a_broken_config_is_explained_and_left_alone(home):
             user.press(*keys)
             await user.sees("Problem", "Write `key = value`")
     assert Home(home).config_file.read_text() == "[plotter\n"
+
+
+async def test_finding_the_axes_reports_them(station):
+    async with sitting() as user:
+        user.press("5", "a", "y")
+        await user.sees("Swap X and Y: no", "nothing was stored")

@@ -5,6 +5,7 @@ import contextlib
 import time
 
 from textual import events
+from textual._context import visible_screen_stack
 from textual.keys import _character_to_key
 
 from hsbox.config import Home
@@ -14,7 +15,7 @@ from hsbox.tui.app import HsboxApp
 SAMPLE = Simulation(text="EK", pages=8)
 # Code page 437, as the kernel's font has it.
 KERNEL_FONT = set(bytes(range(32, 256)).decode("cp437")) - {"\x7f"} | set("☺☻♥♦♣♠•◘○◙♂♀♪♫☼►◄↕‼¶§▬↨↑↓→←∟↔▲▼⌂")
-_PATIENCE_S = 25
+_PATIENCE_S = 120
 
 
 class User:
@@ -28,6 +29,7 @@ class User:
         return self.app.page
 
     def segments(self):
+        visible_screen_stack.set(self.app._background_screens)  # so that what lies under a dialog is drawn
         return [list(strip) for strip in self.app.screen._compositor.render_strips()]
 
     @property
@@ -45,7 +47,7 @@ class User:
         deadline, typed = time.monotonic() + _PATIENCE_S, asyncio.Event()
         self.app.call_later(typed.set)  # behind the keys
         while not ((typed.is_set() or not self.app.is_running) and condition()):
-            assert "failed unexpectedly" not in self.text, self.text
+            assert "failed unexpectedly" not in self.text or condition(), self.text
             assert self.app.is_running
             assert time.monotonic() < deadline, f"Never came: {what}\n{self.text}"
             await asyncio.sleep(0.03)

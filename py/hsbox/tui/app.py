@@ -23,8 +23,9 @@ from hsbox.tui.glyphs import GlyphFilter
 from hsbox.tui.jobs import SCAN_KINDS, Jobs
 from hsbox.tui.page import Page
 from hsbox.tui.theme import has_few_colours, make_theme
+from hsbox.tui.threads import in_thread
 
-# A screen's module loads when it is first opened, so that the first paint waits for none but Home's.
+# module: class. The first paint waits for Home's module alone.
 _PAGES = {
     "home": "HomePage",
     "aim": "AimPage",
@@ -72,13 +73,14 @@ class HsboxApp(App[None]):
         await self.push_screen(self.page)
         self.page.enter()
         self.jobs.link.open()
+        self.call_after_refresh(self.spawn, functools.partial(in_thread, _load_screens))
 
     def on_unmount(self) -> None:
         self.jobs.link.close()
 
     def find_page(self, name: str) -> Page:
         if name not in self._pages:
-            self._pages[name] = getattr(importlib.import_module(f"hsbox.tui.screens.{name}"), _PAGES[name])()
+            self._pages[name] = _page_class(name)()
             self.install_screen(self._pages[name], name)
         return self._pages[name]
 
@@ -163,6 +165,15 @@ class HsboxApp(App[None]):
     async def action_quit(self) -> None:
         await self.page.before_quitting()
         self.exit()
+
+
+def _page_class(name: str) -> type[Page]:
+    return cast(type[Page], getattr(importlib.import_module(f"hsbox.tui.screens.{name}"), _PAGES[name]))
+
+
+def _load_screens() -> None:
+    for name in _PAGES:
+        _page_class(name)
 
 
 def run(simulation: Simulation | None) -> None:

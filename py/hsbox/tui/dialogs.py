@@ -93,7 +93,7 @@ class Choice(Dialog):
     ) -> None:
         super().__init__(heading, text)
         self._chosen = chosen
-        self.picker = Picker[str](lambda choice, _: line(choice[:1].upper() + choice[1:]), id="choices")
+        self.picker = Picker[str](lambda choice: line(choice[:1].upper() + choice[1:]), id="choices")
         self.picker.show(choices, start)
         self.picker.styles.height = min(len(choices), 8)
 

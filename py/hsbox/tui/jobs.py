@@ -67,10 +67,17 @@ class Jobs:
             if self._stops != stops:  # the stop key came while the job was on its way
                 with contextlib.suppress(StationError):
                     self.link.order(Stop(job.number))
-            if started is not None:
-                self._app.soon(started, job)
+            self._app.soon(tell, job)
 
-        status = await in_thread(self.link.carry_out, Start(request, simulation), begun)
+        def tell(job: JobStatus) -> None:
+            if started is not None and not ended:  # a short job's end can overtake the news of its start
+                started(job)
+
+        ended = False
+        try:
+            status = await in_thread(self.link.carry_out, Start(request, simulation), begun)
+        finally:
+            ended = True
         self._update(status)
         return status.job.result if status.job else None
 

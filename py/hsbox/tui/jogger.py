@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from hsbox.layers.scan.plan import Place
+from hsbox.station.messages import JobStatus
 from hsbox.station.requests.layers import Jog
 from hsbox.tui.page import Page, Refresher
 
@@ -37,6 +38,7 @@ class Jogger:
         self._changed = changed
         self._queue: list[Place | Jog | Callable[[], object]] = []
         self._moved_at = 0.0
+        self._look_job: int | None = None
         self._queued = asyncio.Event()
         self._worker = Refresher(page, self._work)
 
@@ -67,7 +69,7 @@ class Jogger:
     def halt(self) -> None:
         self._queue.clear()
         self.looking = False
-        self._queued.set()
+        self._interrupt()
 
     def require_position(self) -> Place | None:
         """Where the head is. If that is unknown, the user is told what to do."""
@@ -78,8 +80,19 @@ class Jogger:
         return None
 
     def _wake(self) -> None:
-        self._queued.set()
+        self._interrupt()
         self._worker.request()
+
+    def _interrupt(self) -> None:
+        """A reading can take seconds, and no key should wait for it."""
+        self._queued.set()
+        if self._look_job is not None:
+            self._page.box.jobs.dismiss(self._look_job)
+
+    def _look_began(self, job: JobStatus) -> None:
+        self._look_job = job.number
+        if self._queued.is_set():
+            self._interrupt()
 
     async def _work(self) -> None:
         try:
@@ -116,9 +129,19 @@ class Jogger:
         if time.monotonic() - self._moved_at > LOOK_ON_ONE_SPOT_S:
             self.looking = False
             self._page.box.say("The lamp is off, to spare the sample. Press l for more.")
-        elif await self._send(Jog(look=True)):
+            return
+        box = self._page.box
+        try:
+            reading = await box.jobs.carry_out(Jog(look=True), box.simulation, self._look_began)
+        finally:
+            self._look_job = None
+        if reading is not None:
+            self.reading, self.plotter = reading, msgspec.convert(reading, Whereabouts)
+            self._changed()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._queued.wait(), _LOOK_REST_S)
+        elif not self._queued.is_set():  # it failed, or was stopped from elsewhere
+            self.halt()
 
     async def _send(self, request: Jog) -> bool:
         box = self._page.box
@@ -131,6 +154,5 @@ class Jogger:
                 await self._send(Jog())
         else:
             self.plotter = msgspec.convert(result, Whereabouts)
-            self.reading = result if request.look else self.reading
         self._changed()
         return result is not None

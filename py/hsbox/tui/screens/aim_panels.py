@@ -57,7 +57,7 @@ def describe_plan(
 
 
 def describe_signal(reading: dict[str, Any] | None, looking: bool) -> Content:
-    lamp = fact("Lamp", ("on for each reading", "$key") if looking else "off")
+    lamp = fact("Lamp", ("on for each reading" if reading else "on; measuring", "$key") if looking else "off")
     if reading is None:
         return lamp
     ratio = reading["signal_to_noise"]

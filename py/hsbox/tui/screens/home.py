@@ -170,7 +170,7 @@ class HomePage(Page):
         ]
 
 
-def _describe_offer(offer: Offer, width: int) -> Content:
+def _describe_offer(offer: Offer) -> Content:
     return line((offer.title.ljust(22), "$strong"), (offer.detail, "$quiet"))
 
 

@@ -1,12 +1,12 @@
 """Runs: everything that is stored, with the selected run's picture."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from hsbox.errors import explain
+from hsbox.errors import HsboxError, explain
 from hsbox.runs.folder import Run, RunStore
 from hsbox.tui.dialogs import Confirm, Form
 from hsbox.tui.entry import Field
@@ -24,6 +24,14 @@ if TYPE_CHECKING:
 _STATE_STYLES = {"complete": "$good", "running": "$key"}
 
 
+class Columns(NamedTuple):
+    """What takes a look at the disk, and so is found out with the list and not while drawing it."""
+
+    state: str
+    what: str
+    resumable: bool
+
+
 class RunsPage(Page):
     TAB = "Runs"
     ABOUT = "Every scan and photograph is a run. The newest comes first; times are UTC."
@@ -31,7 +39,7 @@ class RunsPage(Page):
         *list_keys("Select a run. PgUp, PgDn, Home and End go further."),
         key("enter", "open", "Open", "Zoom, step through bands, compare and enhance.", "Enter"),
         key("n", "name", "Name", "Give the run a name."),
-        key("u", "export", "To USB", "Copy the run to the USB stick."),
+        key("u", "export", "USB", "Copy the run to the USB stick."),
         key("a", "export_all", "All to USB", "Copy every run that the stick lacks."),
         key("r", "resume", "Resume", "Finish a scan that ended early."),
         key("d,delete", "delete", "Delete", "Delete the run for good, after asking.", "d"),
@@ -39,7 +47,8 @@ class RunsPage(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.runs = Picker(_describe, id="runs", title="Runs")
+        self.runs = Picker[Run](self._describe, id="runs", title="Runs")
+        self._columns: dict[Run, Columns] = {}
         self.picture = Picture()
         self._outcome = Panel(id="outcome")
         self._job_seen: object = None
@@ -70,7 +79,7 @@ class RunsPage(Page):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         run = self.runs.item
         if action == "resume":
-            return run is not None and run.resumable
+            return run is not None and self._columns[run].resumable
         return run is not None or action not in ("move", "open", "name", "export", "export_all", "delete")
 
     def on_picker_moved(self) -> None:
@@ -117,7 +126,8 @@ class RunsPage(Page):
         return self.runs.items[self.runs.index]
 
     async def _read_list(self) -> None:
-        runs, problems = await in_thread(RunStore(self.box.home.runs).list)
+        self._columns, problems = await in_thread(_list, RunStore(self.box.home.runs))
+        runs = list(self._columns)
         if self._wanted is None and self.runs.item is not None:
             self._wanted = self.runs.item.path.name
         numbers = [run.path.name for run in runs]
@@ -138,6 +148,17 @@ class RunsPage(Page):
         self._preview.request()
         self.show_frame()
 
+    def _describe(self, run: Run) -> Content:
+        record, (state, what, _) = run.record, self._columns[run]
+        return line(
+            (f"{run.path.name}  ", "$strong"),
+            (f"{record.created[:16].replace('T', ' ')}  ", "$quiet"),
+            (state.ljust(12), _STATE_STYLES.get(state, "$bad")),
+            ("sim " if record.simulated else "    ", "$title"),
+            f"{what:<13} ",
+            (record.name, "$strong"),
+        )
+
     async def _read_picture(self) -> None:
         if (run := self.runs.item) is None:
             self.picture.show(None, "")
@@ -157,16 +178,15 @@ def _picture(run: Run) -> tuple["NDArray[Any] | None", str]:
         return None, explain(error).cause
 
 
-def _describe(run: Run, width: int) -> Content:
-    record, state = run.record, run.state
-    what = "photograph"
-    if raster := record.settings.get("raster"):
-        what = "{:g} x {:g} mm".format(*raster["size_mm"])
-    return line(
-        (f"{run.path.name}  ", "$strong"),
-        (f"{record.created[:16].replace('T', ' ')}  ", "$quiet"),
-        (state.ljust(12), _STATE_STYLES.get(state, "$bad")),
-        ("sim " if record.simulated else "    ", "$title"),
-        f"{what:<13} ",
-        (record.name, "$strong"),
-    )
+def _list(store: RunStore) -> tuple[dict[Run, Columns], list[str]]:
+    """The runs, newest first, and why each of the others is left out."""
+    runs, unreadable = store.list()
+    columns, problems = {}, [str(error) for error in unreadable]
+    for run in runs:
+        try:
+            raster = run.record.settings.get("raster")
+            what = "{:g} x {:g} mm".format(*raster["size_mm"]) if raster else "photograph"
+            columns[run] = Columns(run.state, what, run.resumable)
+        except (HsboxError, OSError, LookupError, TypeError, ValueError):
+            problems.append(f"The run.json of {run.path} is damaged or gone.")
+    return columns, problems

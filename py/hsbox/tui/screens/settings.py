@@ -123,7 +123,7 @@ class SettingsPage(Page):
         default = f"Default: {_say(setting.value_in(Config()))}. In config.toml: {setting.section}.{setting.name}"
         self._about.show(lines([(setting.meaning, "$strong"), (default, "$quiet")]))
 
-    def _describe(self, setting: Setting, width: int) -> Content:
+    def _describe(self, setting: Setting) -> Content:
         first = next(each for each in self.settings.items if each.section == setting.section) is setting
         value = "?" if self._config is None else _say(setting.value_in(self._config))
         changed = value != _say(setting.value_in(Config()))

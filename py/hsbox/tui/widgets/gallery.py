@@ -32,6 +32,7 @@ class Gallery(Widget):
             picture.display = index < len(panes)
             title, values, note = panes[index] if picture.display else ("", None, "")
             picture.show(values, title, note)
+            picture.set_class(index > 0 and values is None, "blank")
         self._arrange()
 
     def look(self, view: Viewport) -> None:

@@ -27,6 +27,6 @@ class Panel(Widget):
             return self.text
         rows = self.text.wrap(width)
         if len(rows) > height:
-            last = rows[height - 1].rstrip().truncate(width - len(_MORE))
+            last = rows[height - 1].wrap(max(width - len(_MORE), 1), overflow="clip")[0].rstrip()
             return lines([*rows[: height - 1], line(last, (_MORE, "$quiet"))])
         return self.text

@@ -16,13 +16,13 @@ _Item = TypeVar("_Item")
 class Picker(Widget, Generic[_Item]):
     """Only the rows in sight are ever described, so a list of any length opens at once.
 
-    `describe` gets an item and the width of a row. The screen that owns the list binds the keys.
+    The screen that owns the list binds the keys.
     """
 
     class Moved(Message):
         """The mouse has selected another row."""
 
-    def __init__(self, describe: Callable[[_Item, int], Content], *, id: str, title: str = "") -> None:
+    def __init__(self, describe: Callable[[_Item], Content], *, id: str, title: str = "") -> None:
         super().__init__(id=id, classes="panel" if title else "")
         self.border_title = Content(title)
         self.items: Sequence[_Item] = ()
@@ -50,7 +50,7 @@ class Picker(Widget, Generic[_Item]):
         self._top = max(0, self.index - height + 1, min(self._top, self.index, len(self.items) - height))
         rows = []
         for index in range(self._top, min(self._top + height, len(self.items))):
-            row = self._describe(self.items[index], width - 3).truncate(width - 3, ellipsis=True, pad=True)
+            row = self._describe(self.items[index]).truncate(width - 3, ellipsis=True, pad=True)
             rows.append(line((f"► {row.plain} ", "$page on $chosen")) if index == self.index else line("  ", row))
         return lines(rows)
 

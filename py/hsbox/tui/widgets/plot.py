@@ -44,12 +44,11 @@ class Plot(Widget):
         graph, width, height = self.graph, self.size.width - _LABEL_CELLS - 1, self.size.height - 1
         if graph is None or width < 2 or height < 1:
             return line((self._note, "$quiet"))
-        finite = [value for value in graph.values if math.isfinite(value)]
-        if not finite:
+        if not any(map(math.isfinite, graph.values)):
             return line(("Nothing was measured here.", "$quiet"))
-        low, high = min(0.0, *finite), max(0.0, *finite)
-        span = (high - low) or 1.0
         columns = _columns(graph, width)
+        low, high = min(0.0, min(columns)[0]), max(0.0, max(columns)[0])
+        span = (high - low) or 1.0
         levels = [round((value - low) / span * (2 * height - 1)) for value, _ in columns]  # in half cells
         zero = round(-low / span * (2 * height - 1))
         pixels = [
