@@ -68,6 +68,12 @@ def test_cells_as_small_as_the_step_are_found():
     assert kinds(lambda seed: Scene(seed, (42, 42), 2).cells(2), snr=6, noise="hadamard") == {"writing": 8}
 
 
+@pytest.mark.parametrize("name", ["selected", "smoothed_1302nm"])
+def test_the_real_scan_holds_writing(shared, name):
+    image = np.loadtxt(shared / "data" / "real-scan" / f"eureka_15_pages_{name}.csv", delimiter=",")
+    assert extract(Cube(1.2 - image[..., None], step_mm=1.0)).content_found
+
+
 def test_a_fold_is_still_drawn():
     scene = Scene(3).fold()
     result = extract(scene.scan(20))

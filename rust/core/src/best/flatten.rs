@@ -19,7 +19,9 @@ const STRONG_STRIPES: f64 = 0.04;
 const FAINT_STRIPES: f64 = 0.01;
 /// The slow pattern that faint ink and noise leave, in deviations of the smoothed noise.
 const FIELD_BY_CHANCE: f64 = 0.8;
-const ROUNDS: usize = 5;
+/// The search goes on while it finds this share more paper each round.
+const PROGRESS: f64 = 1.005;
+const MOST_ROUNDS: usize = 16;
 
 pub struct Flat {
     /// The light without its stripes.
@@ -51,15 +53,20 @@ pub fn flatten(light: &Grid, mask: &Grid, geometry: &Geometry) -> Flat {
     let roughly_bare = smoothed.zip(mask, |value, used| used * flag((value - level).abs() <= 2.0 * tolerance(level)));
     smoothed =
         sorting.apply(&light.minus(&stripes(&light.minus(&paper), &roughly_bare, noise, STRONG_STRIPES * level)));
-    for _ in 0..ROUNDS {
+    for round in 0..MOST_ROUNDS {
+        let known = bare.sum();
         let near = smoothed.zip(&paper, |value, paper| flag((value - paper).abs() <= tolerance(paper)));
         bare = margin.apply(&near).zip(&near.times(mask), |around, near| near * flag(around > 0.8));
         paper = slow_field(&steady, &bare, level, THICKNESS_SCALE_MM * per_mm);
         steady = light.minus(&stripes(&light.minus(&paper), &bare, noise, FAINT_STRIPES * level));
         smoothed = sorting.apply(&steady);
+        if round >= 2 && bare.sum() <= PROGRESS * known {
+            break;
+        }
     }
     let level = if bare.sum() > 0.0 { paper.mean(&bare) } else { level };
-    let (found, by_chance) = (paper.variance(mask), (FIELD_BY_CHANCE * left_noise).powi(2) / bare.mean(mask).max(0.05));
+    let (found, by_chance) =
+        (paper.variance(mask), (FIELD_BY_CHANCE * left_noise).powi(2) / bare.mean(mask).max(0.005));
     Flat { steady, paper, level, certain: if found > by_chance { 1.0 - by_chance / found } else { 0.0 } }
 }
 

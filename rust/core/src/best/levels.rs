@@ -69,10 +69,17 @@ pub fn best_width(darkness: &Grid, mask: &Grid, noise: f64, widest: f64) -> f64 
 /// Fit the picture as its own dark parts seen through the spot. `None` if it has no two levels.
 pub fn fit_levels(darkness: &Grid, mask: &Grid, smoothing: &Smoothing, spot: &Blur) -> Option<Levels> {
     let split = split_level(&smoothing.picture, mask, smoothing.noise);
-    let inked = smoothing.picture.map(|value| flag(value > split));
-    let seen = spot.apply(&inked);
-    let change = seen.centred(mask);
-    let by_regression = change.dot(darkness) / change.dot(&change);
+    let fit = |split: f64| {
+        let inked = smoothing.picture.map(|value| flag(value > split));
+        let seen = spot.apply(&inked);
+        let change = seen.centred(mask);
+        let slope = change.dot(darkness) / change.dot(&change).max(f64::MIN_POSITIVE);
+        (slope * change.dot(darkness), slope, inked, seen, change)
+    };
+    // Thin strokes never reach the level of solid ink, so the first split draws them too fat.
+    let rise = 0.1 * (split - smoothing.picture.quantile(mask, 0.25)).max(0.0);
+    let fits = (0..5).map(|steps| fit(split + rise * f64::from(steps)));
+    let (_, by_regression, inked, seen, change) = fits.max_by(|a, b| a.0.total_cmp(&b.0))?;
     // Noise that was taken for ink inflates that; the signal's variance gives a second opinion.
     let signal = (smoothing.picture.variance(mask) - smoothing.noise).max(0.0);
     let by_variance = (signal / smoothing.blur.apply(&change).variance(mask)).sqrt();

@@ -62,7 +62,7 @@ pub struct Estimate {
     pub finding: Finding,
     /// An upper bound on the chance of so much contrast in a scan of bare paper.
     pub p_value: f64,
-    /// The light through bare paper over the noise of one pixel.
+    /// The light through bare paper over the noise of one pixel; 0 with too few pixels.
     pub signal_to_noise: f64,
     /// How many unsaturated pixels were left out as holes or their halo.
     pub hole_pixels: usize,
@@ -72,10 +72,10 @@ pub fn estimate<T: Sample>(scan: &Scan<T>) -> Result<Estimate, BadInput> {
     let geometry = check(scan)?;
     let light::Light { picture, mask, band_weights, spectral_noise } = light::measure(scan, &geometry);
     let hole_pixels = scan.spectra.count() - mask.sum() as usize;
-    let (picture, mask) = without_glitches(picture, mask, &geometry);
+    let picture = without_glitches(picture, &mask, &geometry);
     let noise = pixel_noise(&picture, &mask, spectral_noise, &geometry);
     let flat = flatten::flatten(&picture, &mask, &geometry);
-    let unit = flat.level.max(noise.value.sqrt()).max(f64::MIN_POSITIVE);
+    let unit = flat.level.max(noise.value.sqrt()).max(1e-100);
     let relative = Variance { value: (noise.value.sqrt() / unit).max(NOISE_FLOOR).powi(2), ..noise };
     // The noise is the same everywhere, which the tests need; the picture needs ink to be.
     let sheet = Sheet {
@@ -93,7 +93,8 @@ pub fn estimate<T: Sample>(scan: &Scan<T>) -> Result<Estimate, BadInput> {
     let darkness = levelled.flatten().unwrap_or(darkness);
     let image = match finding {
         Finding::Writing | Finding::Folds => restore::restore(&darkness, &sheet.mask, relative.value, &geometry),
-        Finding::ThinSpots | Finding::Nothing | Finding::TooFewPixels => darkness.map(|_| 0.0),
+        Finding::TooFewPixels => darkness.zip(&sheet.mask, |darkness, used| used * darkness.clamp(0.0, 1.0)),
+        Finding::ThinSpots | Finding::Nothing => darkness.map(|_| 0.0),
     };
     Ok(Estimate {
         image: image.values,
@@ -101,7 +102,7 @@ pub fn estimate<T: Sample>(scan: &Scan<T>) -> Result<Estimate, BadInput> {
         band_weights,
         finding,
         p_value,
-        signal_to_noise: flat.level.max(0.0) / unit / relative.value.sqrt(),
+        signal_to_noise: flag(finding != Finding::TooFewPixels) * flat.level.max(0.0) / unit / relative.value.sqrt(),
         hole_pixels,
     })
 }
@@ -118,22 +119,21 @@ fn check<T: Sample>(scan: &Scan<T>) -> Result<Geometry, BadInput> {
     Ok(Geometry { pixels_per_mm, step_known: step_mm.is_some(), spot_mm: scan.spot_mm })
 }
 
-/// Replace single readings that no sample could give: darker than black, or sharper than the spot.
-fn without_glitches(picture: Grid, mask: Grid, geometry: &Geometry) -> (Grid, Grid) {
-    let (paper, deviation) = (picture.quantile(&mask, 0.9).max(0.0), white_noise(&picture, &mask).value.sqrt());
+/// Replace single dark readings that no sample could give: darker than black, or sharper than the spot.
+fn without_glitches(picture: Grid, mask: &Grid, geometry: &Geometry) -> Grid {
+    let (paper, deviation) = (picture.quantile(mask, 0.9).max(0.0), white_noise(&picture, mask).value.sqrt());
     let sharpest = paper * if geometry.oversampled() { 0.5 } else { 3.0 } + 6.0 * deviation;
     let sound = Grid::from_fn(mask.rows, mask.cols, |row, col| {
         let pixel = row * mask.cols + col;
         let mut others = mask.neighbours(pixel).filter(|&other| mask.values[other] > 0.0).peekable();
-        let apart = |other: usize| (picture.values[pixel] - picture.values[other]).abs() > sharpest;
+        let apart = |other: usize| picture.values[other] - picture.values[pixel] > sharpest;
         mask.values[pixel] * flag(sharpest == 0.0 || others.peek().is_none() || !others.all(apart))
     });
-    if sound == mask {
-        return (picture, mask);
+    if &sound == mask {
+        return picture;
     }
     let around = Blur::round(&sound, 0.7).apply(&picture);
-    let repaired = picture.times(&sound).zip(&around.times(&mask.minus(&sound)), |kept, filled| kept + filled);
-    (repaired, mask)
+    picture.times(&sound).zip(&around.times(&mask.minus(&sound)), |kept, filled| kept + filled)
 }
 
 /// The noise of one pixel. Where fine detail may be signal, the spectra and the histogram also bound it.

@@ -26,17 +26,23 @@ pub fn restore(darkness: &Grid, mask: &Grid, noise: f64, geometry: &Geometry) ->
     let width = best_width(darkness, mask, noise, widest);
     let per_mm = if geometry.step_known { geometry.pixels_per_mm } else { apparent_scale(width, noise) };
     let (fine, coarse) = (per_mm.max(1.0), per_mm.min(1.0));
-    let spot = Blur::round(mask, geometry.spot_mm * if geometry.step_known { per_mm } else { coarse });
+    // Cells as small as the step have no strokes, and the prior gives way to the data.
+    let fewest_strokes = if geometry.oversampled() { 0.7 } else { 0.0 };
+    let strokes = ((neighbour_likeness(darkness, mask, noise) - 0.2) / 0.4).max(fewest_strokes).min(1.0);
+    // Cells that fill their pixels spill into the next by their own width too.
+    let spot = geometry.spot_mm * if geometry.step_known { per_mm } else { coarse };
+    let spot = Blur::round(mask, (spot * spot + (1.0 - strokes) / 12.0).sqrt());
     let smoothing = Smoothing::new(darkness, mask, 0.8 * width, noise);
     let Some(levels) = fit_levels(darkness, mask, &smoothing, &spot) else {
         return darkness.map(|_| 0.0);
     };
+    // Codes are about half inked, which is surer than a noisy estimate that comes close to it.
+    let balanced = darkness.mean(mask) - levels.contrast / 2.0;
+    let is_code = strokes < 0.5 && (balanced - levels.paper).abs() < 0.3 * noise.sqrt();
+    let paper = if is_code { balanced } else { levels.paper };
     // Paper and ink sit a little inside the range, where the logit is still gentle.
     let headroom = 0.2 - 0.1 * coarse;
-    let rescale = |value: f64| ((value - levels.paper) / levels.contrast + headroom) / (1.0 + 2.0 * headroom);
-    // Cells as small as the step have no strokes, and the prior gives way to the data.
-    let fewest_strokes = if geometry.oversampled() { 0.7 } else { 0.0 };
-    let strokes = ((neighbour_likeness(darkness, mask, noise) - 0.2) / 0.4).max(fewest_strokes).min(1.0);
+    let rescale = |value: f64| ((value - paper) / levels.contrast + headroom) / (1.0 + 2.0 * headroom);
     let noise_per_mm2 = noise / (levels.contrast * fine).powi(2);
     let problem = Problem {
         seen: darkness.map(rescale),

@@ -155,7 +155,7 @@ mod tests {
     fn agrees_with_the_literal_algorithm_with_and_without_threads() {
         let mut random = Random::new(2);
         for (pixels, bands, contrast) in [(7, 3, 0.0), (60, 17, 1.0), (500, 24, 30.0), (12_000, 17, 0.5)] {
-            let value = |index: usize| contrast * f64::from(index / bands % 3 == 0) + random.normal();
+            let value = |index: usize| contrast * f64::from((index / bands).is_multiple_of(3)) + random.normal();
             let values: Vec<f64> = (0..pixels * bands).map(value).collect();
             let (found, wanted) = (fast(&values, bands), literal(&values, bands));
             assert_eq!(found.order, wanted.order);

@@ -22,6 +22,8 @@ const PIXELS_FOR_STREAKS: f64 = 400.0;
 const CLOUDINESS: f64 = 0.02;
 const WIDTHS_MM: [f64; 4] = [0.5, 1.0, 2.0, 4.0];
 const STROKE_MM: f64 = 0.8;
+/// In this much noise even black cells add too little variance to show, so any that seems to is chance.
+const CELLS_LOST_IN: f64 = 0.55;
 /// The noise that the spectra give can be this much too low, as they assume how bands share it.
 const SPECTRAL_MARGIN: f64 = 1.08;
 
@@ -33,7 +35,7 @@ pub fn p_value(sheet: &Sheet) -> f64 {
     let mut chances = Vec::from_iter(views[..3].iter().map(View::too_much_contrast));
     chances.extend(views[1..].iter().map(|view| view.too_dark_a_spot(texture)));
     chances.push(views[1].darker_than_bright());
-    if !sheet.geometry.oversampled() {
+    if !sheet.geometry.oversampled() && sheet.noise.value < CELLS_LOST_IN.powi(2) {
         chances.extend(fine_cells(sheet, &centred));
     }
     (chances.iter().copied().fold(1.0, f64::min) * chances.len() as f64).min(1.0)

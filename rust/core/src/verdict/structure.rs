@@ -17,7 +17,7 @@ const NARROW_MM: f64 = 15.0;
 /// What the shapes leave must be at least this likely of bare paper: all of it, and its darker part.
 const PLAUSIBLE: f64 = 0.1;
 const PLAUSIBLY_SMOOTH: f64 = 0.02;
-/// The sums of squares, in variances of a pixel, beyond which a first shape, a further one and an edge are more than chance.
+/// The sums of squares, in variances of a pixel, that a first shape, a further one and an edge must explain.
 const FIRST_SHAPE: f64 = 18.0;
 const CLEAR_SHAPE: f64 = 30.0;
 const CLEAR_EDGE: f64 = 10.0;
