@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from hsbox.devices.camera.interface import Bench, Camera
     from hsbox.devices.nirscan.channel import Link
     from hsbox.devices.nirscan.driver import Spectrometer
+    from hsbox.layers.acquisition import Acquisition
     from hsbox.layers.scan.stage import Stage
     from hsbox.station.virtual import VirtualDevices
 
@@ -41,6 +42,7 @@ class Rig:
             self.virtual = Devices(simulation)
             self.clock = self.virtual.clock
         self.lamp_in_doubt = False  # the spectrometer went out of reach with its lamp lit
+        self.last_look: Acquisition | None = None  # how the last single spectrum was taken
         self._kept_awake = False
         self._stage: Stage | None = None
         self._spectrometer: Spectrometer | None = None

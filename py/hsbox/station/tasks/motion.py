@@ -8,15 +8,17 @@ import numpy as np
 from hsbox.config import AxesConfig
 from hsbox.errors import InputError
 from hsbox.job import Job
-from hsbox.layers.acquisition import to_spectra
+from hsbox.layers.acquisition import brightness, to_spectra
 from hsbox.layers.scan import alignment
 from hsbox.layers.scan.clearance import Consent, clear_region, trace_outline
-from hsbox.layers.scan.head import prepare_head
+from hsbox.layers.scan.head import Head, prepare_head
+from hsbox.layers.scan.heat import HeatGuard
 from hsbox.layers.scan.plan import Raster
 from hsbox.layers.scan.stage import Stage
 from hsbox.station.requests.layers import Jog
 from hsbox.station.rig import Rig
 
+_PROBE_AGAIN = 10  # times less light; ink alone takes about five
 _TARGET_PAGES = 3
 _TARGET_PIXEL_MM = 0.1
 
@@ -92,13 +94,21 @@ def _look(stage: Stage, job: Job, rig: Rig) -> dict[str, Any]:
         sample = Raster(preset.origin_mm, preset.size_mm, preset.step_mm)
         rig.virtual.load(rig.simulation, stage, sample, visit=int(rig.clock.now() * 1000))
     here = Raster((x - 0.5, y - 0.5), (1.0, 1.0), 1.0)
-    head = prepare_head(stage, rig.spectrometer(), here, rig.config.safety, job, "paper")
+    spectrometer, safety = rig.spectrometer(), rig.config.safety
+    if rig.last_look is None:
+        head = prepare_head(stage, spectrometer, here, safety, job, "fast")
+    else:
+        head = Head(stage, spectrometer, rig.last_look, HeatGuard(stage, spectrometer, safety, job), job)
     reading = head.read((x, y))
+    level = float(brightness(head.acquisition, [reading.raw])[0])
+    # Probing takes seconds, so its choice is kept for as long as the light stays much the same.
+    suits = not reading.saturated and level > head.acquisition.level / _PROBE_AGAIN - 3 * head.acquisition.noise
+    rig.last_look = head.acquisition if suits else None
     wavelengths_nm, spectra = to_spectra(head.acquisition, [reading.raw])
     return {
         "wavelengths_nm": wavelengths_nm.round(2).tolist(),
         "intensity": spectra[0].tolist(),
-        "signal_to_noise": head.acquisition.signal_to_noise,
+        "signal_to_noise": max(level / head.acquisition.noise, 0.0),
         "saturated": reading.saturated,
         "temperature_c": reading.temperature_c,
     }
