@@ -152,3 +152,13 @@ def test_setup_warns_when_the_motors_let_go(home):
     job = kit.ScriptedJob()
     kit.do(Jog(), kit.make_rig(home, idle_delay_ms=25), job)
     assert "$1" in job.notices[0].text
+
+
+def test_looking_again_skips_the_probe_and_shows_the_ink(home):
+    rig = kit.make_rig(home, Simulation(text="I", pages=12))
+    paper = kit.do(Jog(to_mm=(5, 9), look=True), rig)
+    before = rig.clock.now()
+    ink = kit.do(Jog(to_mm=(39, 9), look=True), rig)
+    assert rig.clock.now() - before < 4
+    assert sum(ink["intensity"]) < 0.5 * sum(paper["intensity"])
+    kit.assert_safe(rig)
