@@ -72,6 +72,12 @@ def test_the_first_of_equal_bands_wins():
     assert select_bands(np.repeat(picture, 19, axis=2)).order == tuple(range(19))
 
 
+@pytest.mark.parametrize("copies", [3, 10, 40])
+def test_repeated_pixels_are_ranked_exactly(copies):
+    cube = np.tile(np.random.default_rng(copies).standard_normal((1, 150, 9)), (copies, 1, 1))
+    assert_follows_the_oracle(cube, select_bands(cube))
+
+
 def test_unscanned_and_invalid_pixels_take_no_part():
     cube = np.random.default_rng(2).random((8, 9, 5))
     wanted = select_bands(cube[:5]).order

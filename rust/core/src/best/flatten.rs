@@ -83,6 +83,8 @@ fn stripes(excess: &Grid, bare: &Grid, noise: f64, least: f64) -> Grid {
     if excess.rows < 5 || excess.cols < 8 {
         return stripes;
     }
+    // Whatever else varies among the bare pixels disturbs a row's mean as noise does.
+    let noise = noise.max(excess.variance(bare));
     let slope = |col: usize| (2 * col + 1) as f64 / excess.cols as f64 - 1.0;
     for shape in [&(|_| 1.0) as &dyn Fn(usize) -> f64, &slope] {
         let fit_row = |row: usize| {

@@ -36,13 +36,9 @@ pub fn restore(darkness: &Grid, mask: &Grid, noise: f64, geometry: &Geometry) ->
     let Some(levels) = fit_levels(darkness, mask, &smoothing, &spot) else {
         return darkness.map(|_| 0.0);
     };
-    // Codes are about half inked, which is surer than a noisy estimate that comes close to it.
-    let balanced = darkness.mean(mask) - levels.contrast / 2.0;
-    let is_code = strokes < 0.5 && (balanced - levels.paper).abs() < 0.3 * noise.sqrt();
-    let paper = if is_code { balanced } else { levels.paper };
     // Paper and ink sit a little inside the range, where the logit is still gentle.
     let headroom = 0.2 - 0.1 * coarse;
-    let rescale = |value: f64| ((value - paper) / levels.contrast + headroom) / (1.0 + 2.0 * headroom);
+    let rescale = |value: f64| ((value - levels.paper) / levels.contrast + headroom) / (1.0 + 2.0 * headroom);
     let noise_per_mm2 = noise / (levels.contrast * fine).powi(2);
     let problem = Problem {
         seen: darkness.map(rescale),

@@ -5,8 +5,9 @@ use crate::stats::ranked_pair;
 
 /// How many of the smallest values above a floor one pass can keep in registers.
 const DEPTH: usize = 6;
-/// Only a column with many equal values needs more rounds, and it falls back on quickselect.
+/// A column that needs more rounds of search, and then more steps over equal values, falls back on quickselect.
 const MAX_ROUNDS: usize = 24;
+const MAX_STEPS: usize = 4;
 
 /// In this many rows for each lane, few are among the smallest so far, and the rest are best skipped.
 const ROWS_WORTH_A_BRANCH: usize = 80;
@@ -28,13 +29,27 @@ pub fn ranked_pairs<const N: usize>(
     range: (f64, f64),
     guess: Lanes<N>,
 ) -> [Lanes<N>; 2] {
-    let floor = find_floor(rows, rank, range, guess);
-    let smallest = smallest_from(rows, floor.at);
+    let mut floor = find_floor(rows, rank, range, guess);
+    let mut largest_below = Lanes::<N>::ZERO;
+    let mut smallest = smallest_from(rows, floor.at);
+    let within_reach = Lanes::splat((rank + 2) as f64 - DEPTH as f64);
+    // No level parts equal values, so the floor may have stopped short of a group of them. Step over it.
+    for _ in 0..MAX_STEPS {
+        if !floor.below.any_below(within_reach) {
+            break;
+        }
+        let short = |lane: usize| floor.below[lane] < within_reach[lane];
+        largest_below = Lanes::from_fn(|l| if short(l) { smallest[DEPTH - 1][l] } else { largest_below[l] });
+        let at = Lanes::from_fn(|l| if short(l) { largest_below[l].next_up() } else { floor.at[l] });
+        floor = Level { at, below: count_below(rows, at) };
+        smallest = smallest_from(rows, at);
+    }
     let mut pair = [Lanes::ZERO; 2];
     for lane in 0..N {
-        let offset = rank - floor.below[lane] as usize;
-        (pair[0][lane], pair[1][lane]) = if offset + 2 <= DEPTH {
-            (smallest[offset][lane], smallest[offset + 1][lane])
+        let below = floor.below[lane] as usize;
+        let ranked = |rank: usize| rank.checked_sub(below).map_or(largest_below[lane], |offset| smallest[offset][lane]);
+        (pair[0][lane], pair[1][lane]) = if rank + 2 <= below + DEPTH {
+            (ranked(rank), ranked(rank + 1))
         } else {
             ranked_pair(&mut Vec::from_iter(rows.iter().map(|row| row[lane])), rank)
         };
@@ -52,9 +67,12 @@ fn find_floor<const N: usize>(rows: &[Lanes<N>], rank: usize, range: (f64, f64),
     // The distance between neighbouring values, first as if they were even in log rank over twice the range.
     let first_gap = 2.0 * (range.1 - range.0) / (target * (rows.len() as f64 / target).ln() + target);
     let mut gap = Lanes::<N>::splat(first_gap);
+    // Infinite in a lane that has counted on both sides and then found nothing new in between, twice running.
+    let mut stalled = Lanes::<N>::ZERO;
+    let (mut below_ceiling, mut was_idle) = (Lanes::<N>::splat(f64::INFINITY), Lanes::<N>::ZERO);
     let mut last = Level { at: guess, below: Lanes::splat(target) };
     for round in 0..MAX_ROUNDS {
-        if !floor.below.any_below(Lanes::splat(fewest)) {
+        if !(floor.below + stalled).any_below(Lanes::splat(fewest)) {
             break;
         }
         let step = Lanes::<N>::from_fn(|l| last.at[l] + (target - last.below[l]) * gap[l]);
@@ -66,6 +84,12 @@ fn find_floor<const N: usize>(rows: &[Lanes<N>], rank: usize, range: (f64, f64),
             gap = Lanes::from_fn(|l| ((at[l] - last.at[l]).abs() + gap[l]) / ((below[l] - last.below[l]).abs() + 1.0));
         }
         let pick = |low: Lanes<N>, high: Lanes<N>| Lanes::from_fn(|l| if below[l] <= most { low[l] } else { high[l] });
+        let bracketed = |l: usize| (floor.below[l] > 0.0) & (below_ceiling[l] < f64::INFINITY);
+        let idle = Lanes::from_fn(|l| {
+            f64::from(bracketed(l) & ((below[l] == floor.below[l]) | (below[l] == below_ceiling[l])))
+        });
+        stalled = Lanes::from_fn(|l| if idle[l] * was_idle[l] > 0.0 { f64::INFINITY } else { stalled[l] });
+        (below_ceiling, was_idle) = (pick(below_ceiling, below), idle);
         floor = Level { at: pick(at, floor.at), below: pick(below, floor.below) };
         ceiling = pick(ceiling, at);
         last = Level { at, below };
