@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 
 from hsbox.formats.cubes import read_cube
@@ -16,3 +18,11 @@ def test_converting_keeps_the_values_and_other_peoples_files(hsbox, tmp_path):
     cube = read_cube(tmp_path / "out.hdr")
     np.testing.assert_array_equal(cube.values, values)
     assert cube.wavelengths_nm.tolist() == [400, 500, 600, 700]
+
+
+def test_a_pickle_is_not_taken_for_the_data_of_the_header_made_from_it(hsbox, tmp_path):
+    values = np.random.default_rng(0).random((40, 3, 228))
+    (tmp_path / "scan").write_bytes(pickle.dumps({"cube": values}))
+    hsbox("convert", tmp_path / "scan", tmp_path / "scan.hdr")
+    np.testing.assert_array_equal(read_cube(tmp_path / "scan").values, values)
+    np.testing.assert_array_equal(read_cube(tmp_path / "scan.img").values, values)

@@ -1,4 +1,5 @@
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -52,3 +53,11 @@ def test_a_pickle_cannot_call_anything(tmp_path):
 def test_other_content_is_explained(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, content)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a process's memory")
+def test_a_few_bytes_cannot_take_much_memory(tmp_path):
+    far_memo_index = b"\x80\x03]r" + (2**25).to_bytes(4, "little") + b"."  # the unpickler's table grows to 512 MiB
+    (tmp_path / "scan.pkl").write_bytes(far_memo_index)
+    with pytest.raises(InputError, match="more memory or time"):
+        read_cube(tmp_path / "scan.pkl")

@@ -27,7 +27,9 @@ def patchwork(shape, patch_px=40, seed=0):
 def shoot(calibration, scene, read_sigma=0.002, full_well=np.inf, seed=0):
     clean = mask.coded_frame(calibration.values, scene)
     peak = clean.max()
-    return peak * sensor.add_noise(clean / peak, np.random.default_rng(seed), full_well=full_well, read_sigma=read_sigma)
+    return peak * sensor.add_noise(
+        clean / peak, np.random.default_rng(seed), full_well=full_well, read_sigma=read_sigma
+    )
 
 
 def psnr(cube, truth):

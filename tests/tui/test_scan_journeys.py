@@ -1,5 +1,7 @@
 """From an empty home to a picture, and what can go wrong on the way."""
 
+import asyncio
+
 import msgspec
 import numpy as np
 import pytest
@@ -137,3 +139,20 @@ async def test_with_no_hardware_home_gives_the_fixes_and_offers_the_virtual_rig(
         await user.sees("Problem", "No plotter is connected")
         user.press("enter", "1", "enter")
         await user.sees("SIMULATED", "A simulated GRBL plotter")
+
+
+async def test_the_live_spectrum_ends_at_the_limit_for_one_spot_though_a_key_pushes_at_the_edge(station, home):
+    Home(home).update_config({"safety": {"max_seconds_on_spot": 5.0}})
+    async with sitting() as user:
+        user.press("enter")
+        await user.sees("Bed, 200 x 100 mm")
+        user.press("g")
+        await user.sees("Head    0, 0 mm")
+        user.press("l")
+        await user.until(lambda: user.page.jogger.looking)
+        for _ in range(20):
+            if user.page.jogger.looking:
+                user.press("left")
+                await asyncio.sleep(0.5)
+        assert not user.page.jogger.looking
+        await user.sees("to spare the sample")

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from hsbox.cli.common import json_option, show
-from hsbox.cli.cube_input import cube_options, file_or_run, protect_inputs
-from hsbox.errors import InputError
+from hsbox.cli.cube_input import cube_options, file_or_run
+from hsbox.cli.outputs import protect_files
 from hsbox.formats.cube_options import CubeOptions
 
 
@@ -14,23 +14,17 @@ from hsbox.formats.cube_options import CubeOptions
 @click.argument("source", metavar="INPUT", type=file_or_run)
 @click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
 @cube_options
-@click.option("--overwrite", is_flag=True, help="Replace an OUTPUT that hsbox did not write.")
+@click.option("--overwrite", is_flag=True, help="Replace an OUTPUT that is not an earlier result of hsbox.")
 @json_option
 def convert(source: Path, output: Path, options: CubeOptions, overwrite: bool, as_json: bool) -> None:
     """Write a run or a cube file in the format that OUTPUT's ending names: .hdr (ENVI), .npz, .npy, .mat, .h5 or .tif.
 
     Example: hsbox convert scan.npz scan.hdr
     """
-    from hsbox.formats.cubes import input_files, output_files, write_cube, written_by_hsbox
+    from hsbox.formats.cubes import input_files, output_files, write_cube
     from hsbox.loading import load_cube
 
-    outputs = output_files(output)
-    protect_inputs(source.iterdir() if source.is_dir() else input_files(source), outputs)
-    existing = [path for path in outputs if path.exists()]
-    if existing and not overwrite and not written_by_hsbox(output):
-        raise InputError(
-            f"{existing[0]} exists, and hsbox did not write it.", "Choose another name, or add --overwrite."
-        )
+    protect_files(input_files(source), output_files(output), overwrite=overwrite)
     cube = load_cube(source, options)
     output.parent.mkdir(parents=True, exist_ok=True)
     files = write_cube(output, cube)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from hsbox.cli.common import json_option, notice, show
-from hsbox.cli.cube_input import cube_options, file_or_run, out_option, protect_inputs
+from hsbox.cli.common import Number, json_option, notice, show
+from hsbox.cli.cube_input import cube_options, file_or_run, out_option
+from hsbox.cli.outputs import protect_files
 from hsbox.config import Method
 from hsbox.errors import InputError
 from hsbox.formats.cube_options import CubeOptions
@@ -19,7 +20,12 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="INPUT", type=file_or_run)
 @out_option
 @click.option("--method", type=click.Choice(get_args(Method)), default="best", show_default=True)
-@click.option("--band", type=float, metavar="NM", help="The band for raw and smoothed.  [default: nearest 1302.71]")
+@click.option(
+    "--band",
+    type=Number(0, min_open=True),
+    metavar="NM",
+    help="The band for raw and smoothed.  [default: nearest 1302.71]",
+)
 @click.option("--crop", metavar="X,Y,W,H", help="Use only this rectangle, in pixels from the top left.")
 @cube_options
 @json_option
@@ -30,13 +36,14 @@ def extract(
 
     Example: hsbox extract scan.npz --out result
     """
+    from hsbox.formats.cubes import input_files
     from hsbox.formats.light import read_frame_as_cube, require_light
     from hsbox.layers import extract as cubes
     from hsbox.loading import load_cube
     from hsbox.report import terminal
     from hsbox.report.layers import OUTPUT_FILES, Facts, write_extraction
 
-    protect_inputs([source], [out / name for name in OUTPUT_FILES])
+    protect_files(input_files(source), [out / name for name in OUTPUT_FILES])
     frame = read_frame_as_cube(source, options)
     cube = _cropped(frame or load_cube(source, options), crop)
     rows, columns, bands = cube.values.shape
@@ -54,8 +61,22 @@ def extract(
         source.absolute().name, cube.step_mm, cube.simulated, {"Input": read_as} | ({"Crop": crop} if crop else {})
     )
     result = write_extraction(extraction, out, facts)
+    _remove_enhancement(out)
     lines = [] if as_json else [terminal.draw(extraction.image), terminal.describe(result)]
     show(result, "\n".join([*lines, f"Report: {out / 'report.html'}"]), as_json)
+
+
+def _remove_enhancement(folder: Path) -> None:
+    """What `hsbox enhance` put beside the earlier picture would pass for a view of the new one."""
+    if not (folder / "enhanced.html").exists():
+        return
+    from hsbox.formats.authorship import is_result
+    from hsbox.report.enhance import output_files
+
+    stale = sorted(filter(is_result, {*output_files(folder, 1), *output_files(folder, 2)}))
+    for file in stale:
+        file.unlink()
+        notice(f"Removed {file}, which was made from the earlier picture.")
 
 
 def _cropped(cube: "Cube", crop: str | None) -> "Cube":

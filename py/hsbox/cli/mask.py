@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from hsbox.cli.common import SIZE, json_option, notice, show
-from hsbox.cli.cube_input import protect_inputs
+from hsbox.cli.embed import paper_option
 from hsbox.cli.mask_camera import calibrate, check, focus, ink_options
-from hsbox.errors import InputError
+from hsbox.cli.outputs import prepare_file, protect_files
 
 _PAPER_SIMULATION_INKS = 10
 
@@ -55,13 +55,13 @@ def design(
     from hsbox.mask.design import analyse, choose_inks
     from hsbox.mask.tables import Inks
     from hsbox.physics.mask import synthetic_inks
-    from hsbox.report.mask_design import INK_TABLE, summarise, write_design
+    from hsbox.report.mask_design import INK_TABLE, OUTPUT_FILES, summarise, write_design
 
+    protect_files([Path(inks)] if inks else [], [out / name for name in OUTPUT_FILES])
     if inks is None:
         dyes = synthetic_inks(count or _PAPER_SIMULATION_INKS, np.random.default_rng(seed))
         chosen = Inks(tuple(f"made-up dye {number + 1}" for number in range(len(dyes))), dyes)
     else:
-        protect_inputs([Path(inks)], [out / INK_TABLE])
         offered = inks_from(inks, ink_values, ink_names)
         if offered.left_out:
             notice(f"Left out as fluorescent (above 100 %): {', '.join(offered.left_out)}.")
@@ -90,7 +90,7 @@ def design(
     "--drop", "drop_um", type=float, default=60.0, show_default=True, help="A drop's diameter in micrometres."
 )
 @click.option("--cover", type=float, help="Drops over an average point.  [default: 4.5, as in the paper]")
-@click.option("--paper", type=click.Choice(["a4", "letter"], case_sensitive=False), default="a4", show_default=True)
+@paper_option
 @click.option("--seed", type=click.IntRange(0), default=0, help="Seed of the pattern.")
 @json_option
 def print_(
@@ -115,11 +115,9 @@ def print_(
     from hsbox.mask.datasheets import inks_from
     from hsbox.mask.printing import PAPER_COVER, SLOTS, plan_passes, write_mask_pdf
 
-    if out.suffix.lower() != ".pdf":
-        raise InputError(f"{out} does not end in .pdf.", "Give --out a name such as mask.pdf.")
     names = (ink_names or SLOTS) if inks is None else inks_from(inks, ink_values, ink_names).names
     passes = plan_passes(names, PAPER_COVER if cover is None else cover)
-    out.parent.mkdir(parents=True, exist_ok=True)
+    prepare_file(out, ".pdf")
     write_mask_pdf(out, passes, size_mm=size, drop_um=drop_um, seed=seed, paper=paper)
     result = {
         "pdf": out.absolute(),

@@ -8,13 +8,14 @@ from typing import Any
 
 import click
 
-from hsbox.cli.common import json_option, notice, show
+from hsbox.cli.common import Number, json_option, notice, show
 from hsbox.cli.hardware import run_job
+from hsbox.cli.outputs import prepare_file
 from hsbox.cli.photo_options import EXISTING_FILE, Pixels
 from hsbox.cli.progress import local_job
 from hsbox.cli.simulation import sim_options
 from hsbox.config import Home
-from hsbox.errors import InputError, Stopped
+from hsbox.errors import Stopped
 from hsbox.station.requests.mask import MAX_FRAMES, CalibrateRequest, CheckRequest, PreviewRequest
 from hsbox.station.requests.simulation import Simulation
 
@@ -49,9 +50,7 @@ def ink_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @_mode_option
-@click.option(
-    "--seconds", type=click.FloatRange(0, 7200), help="How long.  [default: 600 in a terminal, else one reading]"
-)
+@click.option("--seconds", type=Number(0, 7200), help="How long.  [default: 600 in a terminal, else one reading]")
 @json_option
 @sim_options
 def focus(mode: tuple[int, int] | None, seconds: float | None, as_json: bool, simulation: Simulation | None) -> None:
@@ -124,10 +123,10 @@ def calibrate(
              hsbox mask calibrate --leds leds.csv --inks inks.csv --sensor imx477.csv
     """
     request = CalibrateRequest(route=route or ("leds" if options["leds"] else "sweep"), **options)
-    if out is not None and (out.suffix.lower() != ".npz" or out.exists()):
-        raise InputError(f"{out} exists, or does not end in .npz.", "Give --out a new name, such as mask.npz.")
     if folder is not None and simulation is not None:
         raise click.UsageError("--folder needs no camera. Leave out --sim.")
+    if out is not None:
+        prepare_file(out, ".npz")  # a bad name is reported before the calibration, not after it
     result = run_job(request, simulation) if folder is None else _from_folder(request, folder, out)
     if out is not None and folder is None:
         from hsbox.mask.calibration import load_calibration, save_calibration

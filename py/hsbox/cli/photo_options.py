@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
+from hsbox.cli.cube_input import file_or_run
+
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
-EXISTING_PATH = click.Path(exists=True, resolve_path=True, path_type=Path)
 
 
 class Pixels(click.ParamType[tuple[int, ...]]):
@@ -41,7 +42,8 @@ def photo_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option(
             "--white-frame",
-            type=EXISTING_PATH,
+            type=lambda text: file_or_run(text).absolute(),
+            metavar="FRAME",
             help="A frame or run of a white card that fills the view, under the same light.",
         ),
         click.option(

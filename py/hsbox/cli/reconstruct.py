@@ -5,22 +5,21 @@ from typing import Literal
 
 import click
 
-from hsbox.cli.common import json_option, show
-from hsbox.cli.cube_input import protect_inputs
-from hsbox.cli.photo_options import EXISTING_FILE, EXISTING_PATH, photo_options, photo_summary, require_one_white
+from hsbox.cli.common import Number, json_option, show
+from hsbox.cli.cube_input import file_or_run, out_option
+from hsbox.cli.outputs import protect_files
+from hsbox.cli.photo_options import EXISTING_FILE, photo_options, photo_summary, require_one_white
 from hsbox.cli.progress import local_job
 
 
 @click.command()
-@click.argument("frame", type=EXISTING_PATH)
+@click.argument("frame", type=file_or_run)
 @click.option(
     "--calibration", type=EXISTING_FILE, required=True, help="From `hsbox mask calibrate`, or any cube of responses."
 )
-@click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="The folder for the results."
-)
+@out_option
 @click.option("--dark", type=EXISTING_FILE, help="A frame with the lens covered.  [default: the calibration's]")
-@click.option("--black-level", type=click.FloatRange(0, 65535), help="The counts of black in a PNG or TIFF.")
+@click.option("--black-level", type=Number(0, 65535), help="The counts of black in a PNG or TIFF.")
 @click.option("--no-check", is_flag=True, help="Reconstruct even if the mask seems to have moved.")
 @photo_options
 @json_option
@@ -38,7 +37,7 @@ def reconstruct(
     model: Path | None,
     as_json: bool,
 ) -> None:
-    """Make a 31-band cube from FRAME: a DNG, a 16-bit PNG or TIFF, an .npy array, or a run's folder.
+    """Make a 31-band cube from FRAME: a DNG, a 16-bit PNG or TIFF, an .npy array, or a run.
 
     Example: hsbox reconstruct leaf.dng --calibration mask.npz --out leaf --point 120,80
     """
@@ -53,7 +52,7 @@ def reconstruct(
     require_one_white(white_region, white_frame)
     if dark is not None and black_level is not None:
         raise click.UsageError("Give --dark or --black-level, not both.")
-    protect_inputs([*filter(None, [frame, dark, white_frame]), *input_files(calibration)], output_files(out))
+    protect_files([*filter(None, [frame, dark, white_frame]), *input_files(calibration)], output_files(out))
     with local_job() as job:
         mask = load_calibration(calibration)
         black = black_level if dark is None else read_frame(dark)
@@ -64,5 +63,5 @@ def reconstruct(
             shot, mask, alignment, [out / "cube.npy", out / "cube.hdr"], Recipe(method, model, white, points), job
         )
         job.progress("Drawing pictures")
-        result = write_photo(photo, out, frame.name, {})
+        result = write_photo(photo, out, frame.absolute().name, {})
     show(result | {"out_dir": out.absolute()}, photo_summary(result, out), as_json)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from hsbox.cli.common import json_option, show
+from hsbox.cli.common import Number, json_option, show
 from hsbox.cli.hardware import run_job
 from hsbox.cli.photo_options import EXISTING_FILE, photo_options, photo_summary, require_one_white
 from hsbox.cli.simulation import sim_options
@@ -25,7 +25,7 @@ from hsbox.station.requests.simulation import Simulation
 @click.option(
     "--exposure",
     "exposure_ms",
-    type=click.FloatRange(0, min_open=True),
+    type=Number(0, min_open=True),
     metavar="MS",
     help="Milliseconds.  [default: automatic]",
 )

@@ -7,6 +7,7 @@ import click
 
 from hsbox.cli.common import json_option, notice, show
 from hsbox.cli.cube_input import protect_inputs
+from hsbox.cli.outputs import prepare_file
 
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
@@ -28,6 +29,9 @@ def spectrum(file: Path, csv: Path | None, png: Path | None, as_json: bool) -> N
 
     protect_inputs([file], filter(None, (csv, png)))
     columns = asdict(read_spectrum(file))
+    for path, ending in ((csv, ".csv"), (png, ".png")):
+        if path is not None:
+            prepare_file(path, ending)
     rows = np.column_stack(list(columns.values())).tolist()
     if csv is not None:
         write_table(csv, list(columns), rows)

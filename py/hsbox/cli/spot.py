@@ -7,9 +7,10 @@ import msgspec
 from click.core import ParameterSource
 
 from hsbox.cli.common import POINT, json_option, show
-from hsbox.cli.cube_input import cube_options, file_or_run, out_option, protect_inputs
-from hsbox.cli.embed import paper_option, pdf_option, require_pdf_name
+from hsbox.cli.cube_input import cube_options, file_or_run, out_option
+from hsbox.cli.embed import paper_option, pdf_option
 from hsbox.cli.hardware import run_job
+from hsbox.cli.outputs import prepare_file, protect_files
 from hsbox.cli.simulation import sim_options
 from hsbox.config import Home
 from hsbox.formats.cube_options import CubeOptions
@@ -35,7 +36,7 @@ def print_(out: Path, paper: str, as_json: bool) -> None:
 
     Example: hsbox spot print --out bars.pdf
     """
-    require_pdf_name(out)
+    prepare_file(out, ".pdf")
     write_target(out, paper)
     text = f"Wrote {out}. Print it at 100 %, then run `hsbox spot measure --origin X,Y --out spot`."
     show({"file": out, "scan_command": SCAN_COMMAND}, text, as_json)
@@ -54,6 +55,7 @@ def measure(
 
     Example: hsbox spot measure --origin 10,50 --out spot
     """
+    _protect([], out)
     out.mkdir(parents=True, exist_ok=True)
     line = Scan(
         size_mm=(LENGTH_MM, STEP_MM),
@@ -67,16 +69,23 @@ def measure(
 
 
 @spot.command()
-@click.argument("source", metavar="INPUT")
+@click.argument("source", metavar="INPUT", type=file_or_run)
 @out_option
 @cube_options
 @json_option
-def fit(source: str, out: Path, options: CubeOptions, as_json: bool) -> None:
+def fit(source: Path, out: Path, options: CubeOptions, as_json: bool) -> None:
     """Report the spot's size from a run or a cube file of the printed page.
 
     Example: hsbox spot fit last --out spot
     """
-    _report(file_or_run(source), options, out, as_json)
+    _protect([source], out)
+    _report(source, options, out, as_json)
+
+
+def _protect(inputs: list[Path], out: Path) -> None:
+    from hsbox.report.spot import OUTPUT_FILES
+
+    protect_files(inputs, [out / name for name in OUTPUT_FILES])
 
 
 def _with_target(simulation: Simulation) -> Simulation:
@@ -96,7 +105,6 @@ def _report(source: Path, options: CubeOptions | None, out: Path, as_json: bool)
     from hsbox.loading import load_cube
     from hsbox.report.spot import describe_spot, write_spot
 
-    protect_inputs([source], [out])
     summary = write_spot(measure_spot(load_cube(source, options)), out)
     text = f"{'SIMULATED. ' * summary['simulated']}{describe_spot(summary)}\nReport: {out / 'report.html'}"
     show(summary, text, as_json)

@@ -15,7 +15,7 @@ from hsbox.formats.blocks import DiskArray
 from hsbox.formats.cube_options import CubeOptions
 from hsbox.formats.envi import create_envi, data_files_of, envi_outputs, header_of, open_envi
 from hsbox.formats.numpy_files import create_npy, write_npz
-from hsbox.formats.variables import VERSION_NAME, Variables, reading
+from hsbox.formats.variables import Variables, reading
 from hsbox.physics.cube import Cube
 
 # For each ending, the names of its module, reader and writer.
@@ -88,7 +88,7 @@ def open_variables(path: Path) -> Variables:
 
         return open_pickle(path)
     raise InputError(
-        f"{path} is not a cube in a known format, and has no ENVI header beside it.",
+        f"{path} is not a cube in a known format, and has no ENVI header of its own.",
         f"Give a run folder, a pickled scan, or one of {', '.join(_FORMATS)}. `hsbox spectrum` reads single spectra.",
     )
 
@@ -105,13 +105,6 @@ def output_files(path: Path) -> list[Path]:
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"The ending of {path} names no cube format.", f"End it with one of {', '.join(_FORMATS)}.")
     return envi_outputs(path) if _FORMATS[path.suffix.lower()][0] == "envi" else [path]
-
-
-def written_by_hsbox(path: Path) -> bool:
-    try:
-        return VERSION_NAME in open_variables(path)
-    except InputError:
-        return False
 
 
 def _function(module: str, name: str) -> Any:

@@ -38,7 +38,12 @@ def header_of(path: Path) -> Path | None:
     """The header that is, or belongs to, `path`."""
     if path.suffix.lower() == ".hdr":
         return path
-    return next(iter(_siblings(path, [f"{path.name}.hdr", f"{path.stem}.hdr"])), None)
+    header = next(iter(_siblings(path, [f"{path.name}.hdr", f"{path.stem}.hdr"])), None)
+    if header is None or path.suffix.lower() == ".img" or set(data_files_of(header)) <= {path}:
+        return header
+    # The header has another data file, and `path` may only share its name, as after `convert scan scan.hdr`.
+    is_its_own = path.suffix.lower() in _DATA_ENDINGS and "hsbox format" not in EnviHeader(header)
+    return header if is_its_own else None
 
 
 def data_files_of(header: Path) -> list[Path]:

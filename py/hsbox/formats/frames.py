@@ -22,6 +22,8 @@ _USE_RAW = "Give the sensor's linear, single-channel frame: a DNG, a 16-bit PNG 
 
 def read_frame(path: Path) -> Frame:
     """Read a frame by its file ending, or a run folder's frame. In an array, NaN marks a saturated pixel."""
+    if path.is_dir() and not (path / RUN_FRAME).is_file():
+        raise InputError(f"{path} is a folder with no {RUN_FRAME}.", "Give a frame's file, or a run of `hsbox snap`.")
     path = path / RUN_FRAME if path.is_dir() else path
     ending = path.suffix.lower()
     if not path.is_file():
@@ -39,7 +41,8 @@ def array_frame(array: NDArray[Any], name: str = "The frame") -> Frame:
     _check_shape(name, array.shape)
     if array.dtype.kind not in "uif":
         raise InputError(f"{name} holds {array.dtype}, not real numbers.", _USE_RAW)
-    values = np.array(array, np.float32)
+    with np.errstate(over="ignore"):  # what float32 cannot hold counts as saturated
+        values = np.array(array, np.float32)
     saturated = ~np.isfinite(values)
     values[saturated] = 0
     return Frame(values, saturated, CameraMode(array.shape[1], array.shape[0]), "array")

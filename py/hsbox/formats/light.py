@@ -27,7 +27,10 @@ def read_frame_as_cube(path: Path, options: CubeOptions) -> Cube | None:
             return None
     picture = read_picture(path)
     if picture.by_hsbox:
-        raise InputError(f"{path} is already an extracted picture.", "Give the scan itself, or try `hsbox enhance`.")
+        raise InputError(
+            f"{path} is a picture or a coded frame from hsbox, not a scan.",
+            "Give the scan itself, or try `hsbox enhance` for a picture and `hsbox reconstruct` for a frame.",
+        )
     values = picture.values[..., None]
     return Cube(transmission(values) if options.values == "absorbance" else values, step_mm=options.step_mm)
 

@@ -1,6 +1,7 @@
 """Pages that print at true size. Lengths are mm from the page's top-left corner, y downwards."""
 
 import contextlib
+import functools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from hsbox.errors import InputError
 from hsbox.files import replacing
+from hsbox.physics.lettering import find_font
 
 PAPERS_MM = {"a4": (210.0, 297.0), "letter": (215.9, 279.4)}
 MARK_GAP_MM, MARK_LENGTH_MM = 3.0, 5.0
@@ -57,7 +59,8 @@ class Pdf:
 
     def text(self, x: float, y: float, words: str, size: float = 9, bold: bool = False, centred: bool = False) -> None:
         """Write one line with its baseline at `y`. The size is in points."""
-        self.canvas.setFont("Helvetica-Bold" if bold else "Helvetica", size)
+        is_western = words.encode("cp1252", "replace").decode("cp1252") == words  # all that Helvetica has
+        self.canvas.setFont(_font(is_western, bold), size)
         (self.canvas.drawCentredString if centred else self.canvas.drawString)(*self._point(x, y), words)
 
     def marks(self, x: float, y: float, width: float, height: float) -> None:
@@ -82,6 +85,17 @@ class Pdf:
 
     def _point(self, x: float, y: float) -> tuple[float, float]:
         return x * mm, (self.height_mm - y) * mm
+
+
+@functools.cache
+def _font(is_western: bool, bold: bool) -> str:
+    """Helvetica, which needs no embedding, or else a font that also has Greek, Cyrillic and all of Latin."""
+    name = ("Helvetica" if is_western else "DejaVuSans") + "-Bold" * bold
+    if not is_western:
+        from reportlab.pdfbase import pdfmetrics, ttfonts
+
+        pdfmetrics.registerFont(ttfonts.TTFont(name, str(find_font(name))))
+    return name
 
 
 @contextlib.contextmanager

@@ -1,12 +1,17 @@
 """The near-infrared paper's own scans: pickled rows of points, each a dict of lists.
 
 A pickle can name any function to call. Here the names of NumPy's builders lead to small stand-ins that only
-reshape bytes, and every other name is refused.
+reshape bytes, and every other name is refused. A few bytes of pickle can still ask for any amount of memory or time,
+so it is parsed in a child process that has a limit on both.
 """
 
 import io
+import multiprocessing
 import pickle
+import resource
+import warnings
 from collections import OrderedDict
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +22,9 @@ from hsbox.errors import InputError
 from hsbox.formats.variables import MAX_LOADED_BYTES, Variables, check_size, damaged, held, reading
 
 MAX_PICKLE_BYTES = 256 * 2**20
+_LEAST_MEMORY_BYTES, _MEMORY_PER_BYTE = 128 * 2**20, 40  # a number of 3 bytes becomes an object of 40
+_LEAST_SECONDS, _BYTES_PER_SECOND = 10, 2**20
+_MEMORY_IN_USE = Path("/proc/self/statm")
 
 
 class _Dtype:
@@ -77,17 +85,41 @@ class _PlainData(pickle.Unpickler):
 
 def open_pickle(path: Path) -> Variables:
     """Read a pickled scan, or a pickled array or dict of arrays."""
-    with reading(path):
-        if path.stat().st_size > MAX_PICKLE_BYTES:
+    with reading(path), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        size = path.stat().st_size
+        if size > MAX_PICKLE_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_PICKLE_BYTES >> 20} MiB for a pickle.", "Use .npz.")
-        content = _unwrap(_PlainData(path).load())
-        if isinstance(content, np.ndarray) and content.dtype.kind != "O":
-            content = {"array": content}
-        if isinstance(content, dict):
-            arrays = {str(name): _unwrap(value) for name, value in content.items()}
-            plain = {name: value for name, value in arrays.items() if isinstance(value, np.ndarray | int | float)}
-            return Variables(path, {name: held(value) for name, value in plain.items()})
-        return Variables(path, {name: held(value) for name, value in _scan(path, content).items()})
+        # Python warns of forking beside threads. The child only parses, and a fresh one would import NumPy again.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), _limit_process, (size,)) as child:
+            try:
+                arrays = child.submit(_arrays, path).result()
+            except (MemoryError, BrokenProcessPool) as error:
+                raise InputError(
+                    f"{path} needs more memory or time than is allowed for a pickle of {size:,} bytes.",
+                    "It may be damaged. If you trust the file, load it yourself and save an .npz.",
+                ) from error
+        return Variables(path, {name: held(value) for name, value in arrays.items()})
+
+
+def _limit_process(file_bytes: int) -> None:
+    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: _LEAST_SECONDS + file_bytes // _BYTES_PER_SECOND}
+    if _MEMORY_IN_USE.exists():  # Linux alone enforces this one
+        in_use = int(_MEMORY_IN_USE.read_bytes().split()[0]) * resource.getpagesize()
+        limits[resource.RLIMIT_AS] = in_use + min(_LEAST_MEMORY_BYTES + _MEMORY_PER_BYTE * file_bytes, MAX_LOADED_BYTES)
+    for kind, most in limits.items():
+        soft, hard = resource.getrlimit(kind)
+        resource.setrlimit(kind, (most if soft == resource.RLIM_INFINITY else min(most, soft), hard))
+
+
+def _arrays(path: Path) -> dict[str, Any]:
+    content = _unwrap(_PlainData(path).load())
+    if isinstance(content, np.ndarray) and content.dtype.kind != "O":
+        return {"array": content}
+    if not isinstance(content, dict):
+        return _scan(path, content)
+    values = {str(name): _unwrap(value) for name, value in content.items()}
+    arrays = {name: np.asarray(value) for name, value in values.items() if isinstance(value, np.ndarray | int | float)}
+    return {name: array for name, array in arrays.items() if array.dtype.kind != "O"}
 
 
 def _unwrap(value: Any) -> Any:

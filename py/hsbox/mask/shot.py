@@ -49,6 +49,8 @@ def prepare(frame: Frame, calibration: Calibration, dark: Frame | float | None =
 def prepare_white(frame: Frame, calibration: Calibration, dark: Frame | float | None = None) -> Shot:
     """As `prepare`, for a frame of a white card, which must show the calibrated mask too."""
     shot = prepare(frame, calibration, dark)
+    if shot.values.mean() <= 0:
+        raise SafetyError("The white frame holds no light.", "Take a new one.")
     try:
         verify(shot, calibration, must_see_mask=True)
     except SafetyError as error:

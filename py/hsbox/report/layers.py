@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from hsbox.formats.numpy_files import write_array
@@ -44,9 +45,9 @@ def write_extraction(extraction: Extraction, folder: Path, facts: Facts) -> dict
         note=headline,
         content_found=extraction.content_found,
     )
-    usable = extraction.measured & ~extraction.saturated
-    shown = np.where(usable, extraction.image, np.nan)
-    note = extraction.verdict.reason + ("" if usable.all() else " Grey points are saturated or were not scanned.")
+    shown = _usable(extraction, extraction.image)
+    note = "Ink is drawn bright, and bare paper dark." if extraction.content_found else extraction.verdict.reason
+    note += " Grey points are saturated or were not scanned." if np.isnan(shown).any() else ""
     figures = {
         "picture.png": picture(shown, step_mm=step_mm, title=headline, note=note, simulated=simulated),
         "histogram.png": _histogram(extraction, headline, simulated),
@@ -57,6 +58,10 @@ def write_extraction(extraction: Extraction, folder: Path, facts: Facts) -> dict
     qr_text = read_qr(extraction.image, extraction.linear) if extraction.content_found else None
     _page(extraction, folder, facts, qr_text).write(folder / "report.html")
     return extraction.summary() | {"simulated": simulated, "qr_text": qr_text}
+
+
+def _usable(extraction: Extraction, values: NDArray[Any]) -> NDArray[Any]:
+    return np.where(extraction.measured & ~extraction.saturated, values, np.nan)
 
 
 def _histogram(extraction: Extraction, headline: str, simulated: bool) -> Image.Image:
@@ -101,7 +106,17 @@ def _page(extraction: Extraction, folder: Path, facts: Facts, qr_text: str | Non
         page.heading("QR code").code(qr_text)
     for note in extraction.notes:
         page.text(note)
-    page.heading("How the picture was made").figures(
+    page.heading("How the picture was made")
+    if extraction.content_found and extraction.method == "best":
+        before = picture(
+            _usable(extraction, extraction.linear),
+            step_mm=facts.step_mm or extraction.step_mm,
+            title="Before smoothing",
+            note="Noisier, but fine strokes and small letters may be clearer here.",
+            simulated=facts.simulated or extraction.simulated,
+        )
+        page.figures((before, ""))
+    page.figures(
         (folder / "histogram.png", "Clear writing has two peaks. Noise alone can also score a high mean difference."),
         (folder / "selection.png", "What each part of the spectrum adds to the picture."),
     )
@@ -116,4 +131,4 @@ def _page(extraction: Extraction, folder: Path, facts: Facts, qr_text: str | Non
     }
     if extraction.selected_nm:
         table["Bands, in order (nm)"] = ", ".join(f"{nm:.0f}" for nm in extraction.selected_nm)
-    return page.facts(table | dict(facts.details))
+    return page.heading("Details").facts(table | dict(facts.details))

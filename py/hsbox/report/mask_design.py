@@ -15,13 +15,20 @@ from hsbox.report.picture import save_png
 from hsbox.report.plot import Series, plot
 
 INK_TABLE = "inks.csv"
+OUTPUT_FILES = (
+    INK_TABLE,
+    "inks.png",
+    *(f"rank-{name}.png" for name in ("maximum", "by-inks", "by-density")),
+    *(f"recovery-by-{varied}{noise}.png" for varied in ("inks", "density", "layers") for noise in ("", "-noisy")),
+    "report.html",
+)
 _RANK_NOTE = (
     f"Singular values above {RANK_TOLERANCE:g} of clear film, in simulated patches of {PATCH_PX} x {PATCH_PX} pixels."
 )
 
 
 def write_design(inks: Inks, analysis: Analysis, folder: Path) -> dict[str, Any]:
-    """Write the inks' table, the plots and report.html into `folder`, and return the main figures."""
+    """Write `OUTPUT_FILES` into `folder`, and return the main figures."""
     folder.mkdir(parents=True, exist_ok=True)
     header = ["wavelength_nm (absorbance)", *inks.names]
     write_table(folder / INK_TABLE, header, np.column_stack([WAVELENGTHS_NM, inks.absorbance.T]).round(5).tolist())

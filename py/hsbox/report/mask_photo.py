@@ -35,14 +35,15 @@ _OUTPUTS = (
     "result.json",
     "report.html",
 )
-_BAND_FILES = "[4-7][0-9]0nm*.png"
+_BAND_FILES = tuple(f"{nm:g}nm{mark}.png" for nm in WAVELENGTHS_NM for mark in ("", "-unsupported"))
 _REPORT_PX, _TILE_PX, _TILES_ACROSS = 720, 128, 8
+_ESTIMATED = "Each pixel measures one number, so its 31 bands are estimated with the help of its neighbours."
 _WARNING = (225, 60, 40)
 
 
 def output_files(folder: Path) -> list[Path]:
     """All that developing a photograph into `folder` may replace."""
-    return [*(folder / name for name in _OUTPUTS), *(folder / "bands").glob(_BAND_FILES)]
+    return [*(folder / name for name in _OUTPUTS), *(folder / "bands" / name for name in _BAND_FILES)]
 
 
 def describe_calibration(calibration: Calibration) -> dict[str, Any]:
@@ -102,7 +103,9 @@ def write_photo(photo: Photo, folder: Path, title: str, facts: Mapping[str, obje
     page.figures(
         (_with_points(preview, photo), "Colour from the CIE 1931 observer, with the points whose spectra are below.")
     )
-    page.figures((spectra, "")).heading("Bands").figures((_contact_sheet(tiles, photo), "All on one grey scale."))
+    page.figures((spectra, _ESTIMATED)).heading("Bands").figures(
+        (_contact_sheet(tiles, photo), "All on one grey scale.")
+    )
     page.heading("Details").facts({**facts, **_details(result)}).write(folder / "report.html")
     return result
 
@@ -140,9 +143,8 @@ def _preview(photo: Photo) -> Image.Image:
 def _write_bands(photo: Photo, folder: Path, pool: ThreadPoolExecutor) -> list[Image.Image]:
     """Linear grey on one scale. Returns a small copy of each."""
     folder.mkdir(exist_ok=True)
-    for old in folder.glob(_BAND_FILES):
-        if old.stem[5:] in ("", "-unsupported"):
-            old.unlink()
+    for name in _BAND_FILES:
+        (folder / name).unlink(missing_ok=True)
     white = _full_scale(photo, photo.overview[photo.supported, ::4, ::4] if photo.supported.any() else 1.0)
 
     def write(band: int) -> Image.Image:
@@ -192,7 +194,12 @@ def _spectra_plot(photo: Photo) -> Image.Image:
         if not photo.supported.all():
             series.append(Series(WAVELENGTHS_NM, spectrum, style="dashed", colour=colour))
         series.append(
-            Series(WAVELENGTHS_NM, np.where(photo.supported, spectrum, np.nan), f"{number + 1}: {x},{y}", colour=colour)
+            Series(
+                WAVELENGTHS_NM,
+                np.where(photo.supported, spectrum, np.nan),
+                f"{number + 1} at ({x}, {y})",
+                colour=colour,
+            )
         )
     return plot(
         series,

@@ -54,6 +54,7 @@ class Page:
         style = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
         lines = [
             '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+            '<meta name="generator" content="hsbox">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
             _tag("title", "SIMULATED: " * self._simulated + self._title),

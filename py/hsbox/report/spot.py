@@ -12,11 +12,12 @@ from hsbox.report.page import Page
 from hsbox.report.picture import save_png
 from hsbox.report.plot import Series, plot
 
+OUTPUT_FILES = ("profile.png", "widths.png", "report.html")
 _NOTABLE_SCALE_ERROR = 0.01
 
 
 def write_spot(spot: SpotSize, folder: Path) -> dict[str, Any]:
-    """Write profile.png, widths.png and report.html into `folder`, and return the summary."""
+    """Write `OUTPUT_FILES` into `folder`, and return the summary."""
     folder.mkdir(parents=True, exist_ok=True)
     summary, simulated = spot.summary(), spot.simulated
     verdict = describe_spot(summary)

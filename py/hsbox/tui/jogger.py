@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -9,13 +10,13 @@ from typing import Any
 import msgspec
 
 from hsbox.layers.scan.plan import Place
+from hsbox.physics.spot import SPOT_FWHM_MM
 from hsbox.station.messages import JobStatus
 from hsbox.station.requests.layers import Jog
 from hsbox.tui.page import Page, Refresher
 
 _MOST_AHEAD_MM = 20.0  # a held key repeats faster than the head moves, and the head must not run on for long
 _LOOK_REST_S = 0.7
-LOOK_ON_ONE_SPOT_S = 20.0
 
 
 class Whereabouts(msgspec.Struct, frozen=True):
@@ -37,7 +38,9 @@ class Jogger:
         self._page = page
         self._changed = changed
         self._queue: list[Place | Jog | Callable[[], object]] = []
-        self._moved_at = 0.0
+        self._spot: Place | None = None
+        self._on_spot_since = 0.0
+        self._most_on_spot_s = 0.0
         self._look_job: int | None = None
         self._queued = asyncio.Event()
         self._worker = Refresher(page, self._work)
@@ -63,7 +66,9 @@ class Jogger:
         self._wake()
 
     def look(self, on: bool) -> None:
-        self.looking, self._moved_at = on, time.monotonic()
+        if on:
+            self._most_on_spot_s = self._page.box.home.load_config().safety.max_seconds_on_spot
+        self.looking, self._spot = on, None
         self._wake()
 
     def halt(self) -> None:
@@ -123,10 +128,16 @@ class Jogger:
             (x, y), (width, height) = position, plotter.travel_mm
             by_mm = (min(max(by_mm[0], -x), width - x), min(max(by_mm[1], -y), height - y))
         await self._send(Jog(by_mm=by_mm))
-        self._moved_at = time.monotonic()
+
+    def _seconds_on_spot(self) -> float:
+        """Each look lights the lamp anew, so the station's own limit does not span them. A tiny move is no move."""
+        place = (self.plotter and self.plotter.position_mm) or self._spot or (0.0, 0.0)
+        if self._spot is None or math.dist(place, self._spot) > SPOT_FWHM_MM:
+            self._spot, self._on_spot_since = place, time.monotonic()
+        return time.monotonic() - self._on_spot_since
 
     async def _look_once(self) -> None:
-        if time.monotonic() - self._moved_at > LOOK_ON_ONE_SPOT_S:
+        if self._seconds_on_spot() > self._most_on_spot_s:
             self.looking = False
             self._page.box.say("The lamp is off, to spare the sample. Press l for more.")
             return

@@ -15,7 +15,7 @@ from hsbox.layers.scan.plan import Raster
 from hsbox.station.requests.layers import Jog, Scan
 from hsbox.tui.dialogs import Confirm, Form
 from hsbox.tui.draft import Draft
-from hsbox.tui.jogger import LOOK_ON_ONE_SPOT_S, Jogger
+from hsbox.tui.jogger import Jogger
 from hsbox.tui.page import Page, Refresher, arrow_keys, key
 from hsbox.tui.screens.aim_panels import describe_plan, describe_signal, map_bed
 from hsbox.tui.threads import in_thread
@@ -41,7 +41,7 @@ class AimPage(Page):
         key("g", "go", "Go to corner", "Send the head to corner a, and from there to b."),
         key("e", "edit", "Type", "Type the region and the step."),
         key("t", "trace", "Trace", "Go slowly round the region, lamp off."),
-        key("l", "light", "Lamp", f"Live spectrum. It ends after {LOOK_ON_ONE_SPOT_S:.0f} s on one spot."),
+        key("l", "light", "Lamp", "Live spectrum. It ends at the time limit for one spot."),
         key("s", "step", "Step", "The distance between points."),
         key("p", "profile", "Profile", "How each point is measured."),
         key("w", "store", "For button", "Store this scan as the one that the button starts."),
