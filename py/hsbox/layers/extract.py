@@ -155,7 +155,7 @@ def _best(data: Usable, estimate: _core.Estimate | None, step_mm: float | None) 
 def _as_in_paper(data: Usable, method: str, band_nm: float | None) -> _Picture:
     if not data.used.any():
         return _flat(data)
-    notes = []
+    notes: list[str] = []
     if method == "paper":
         selection = algorithm1.select_bands(data.values, data.used, smooth=True)
         bands, curve = selection.bands, selection.curve

@@ -61,11 +61,6 @@ impl Shape {
         self.edges.iter().all(|edge| edge.distance(row, col) < edge.limit)
     }
 
-    /// Whether it ends somewhere, as a stroke does and a fold does not.
-    pub fn has_an_end(&self) -> bool {
-        self.edges.len() > 2
-    }
-
     /// If two edges face each other along the longer side of a picture, the distance between them at its centre.
     pub fn width(&self, rows: usize, cols: usize) -> Option<f64> {
         let facing = |sign: f32| {

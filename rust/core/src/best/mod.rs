@@ -150,3 +150,41 @@ fn pixel_noise(picture: &Grid, mask: &Grid, spectral: Option<Variance>, geometry
     let other = spectral.or((score > 2.5).then_some(from_histogram));
     other.filter(|other| other.value < spatial.value).unwrap_or(spatial)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Random;
+
+    const SIDE: usize = 24;
+
+    fn estimate_of(ink: impl Fn(f64, f64) -> bool) -> Estimate {
+        let (all, mut random) = (Grid::filled(SIDE, SIDE, 1.0), Random::new(5));
+        let seen =
+            Blur::round(&all, 0.7).apply(&Grid::from_fn(SIDE, SIDE, |row, col| flag(ink(row as f64, col as f64))));
+        let light = seen.values.iter().flat_map(|ink| [2.0, 8.0, 5.0].map(|lamp| lamp * (1.0 - 0.8 * ink)));
+        let values = Vec::from_iter(light.map(|light| light + random.normal()));
+        let spectra = Spectra::new(&values, 3, &[true; SIDE * SIDE]).unwrap();
+        let saturated = &[false; SIDE * SIDE];
+        estimate(&Scan { spectra, rows: SIDE, cols: SIDE, saturated, step_mm: Some(1.0), spot_mm: 0.7 }).unwrap()
+    }
+
+    #[test]
+    fn a_ring_is_writing_and_the_dim_band_weighs_least() {
+        let found = estimate_of(|row, col| ((row - 12.0).hypot(col - 12.0) - 7.0).abs() < 1.5);
+        assert_eq!(found.finding, Finding::Writing);
+        assert!(found.image[12 * SIDE + 5] > 0.9 && found.image[12 * SIDE + 12] < 0.1);
+        assert!(found.band_weights[1].min(found.band_weights[2]) > 1.5 * found.band_weights[0]);
+    }
+
+    #[test]
+    fn a_line_from_edge_to_edge_is_a_fold() {
+        assert_eq!(estimate_of(|row, col| (col - 0.3 * row - 8.0).abs() < 2.0).finding, Finding::Folds);
+    }
+
+    #[test]
+    fn bare_paper_gives_a_flat_picture() {
+        let found = estimate_of(|_, _| false);
+        assert_eq!((found.finding, found.image), (Finding::Nothing, vec![0.0; SIDE * SIDE]));
+    }
+}

@@ -153,7 +153,8 @@ impl<'a> Fit<'a> {
             let band = shape.width(pixels.rows, pixels.cols).is_some_and(|width| LINE_MM.contains(&(width / per_mm)));
             let label = large && pale && letters_would_show && self.shapes.len() == 1;
             // A small shape is a stroke on enough of these signs: it is deep, it ends, and it has company.
-            let signs = 2 * usize::from(!pale) + usize::from(shape.has_an_end()) + dark().count() - 1;
+            let signs =
+                2 * usize::from(!pale) + usize::from(has_a_free_end(pixels, &self.sheet.mask)) + dark().count() - 1;
             let stroke = !large && signs >= 3;
             (self.ends_inside(pixels, level) && !label) || stroke || (band && pale && !letters_would_show)
         })
@@ -176,6 +177,18 @@ impl<'a> Fit<'a> {
     fn finding(&self) -> Finding {
         if self.darker_part().sum() > 0.0 { Finding::Folds } else { Finding::ThinSpots }
     }
+}
+
+/// Whether the places where a shape leaves the scan span much less than the shape does.
+fn has_a_free_end(pixels: &Grid, mask: &Grid) -> bool {
+    let span = |found: Vec<usize>| {
+        let extent = |place: &dyn Fn(&usize) -> usize| {
+            found.iter().map(place).max().zip(found.iter().map(place).min()).map_or(0, |(last, first)| last - first)
+        };
+        (extent(&|pixel| pixel / mask.cols) as f64).hypot(extent(&|pixel| pixel % mask.cols) as f64)
+    };
+    let all = (0..pixels.values.len()).filter(|&pixel| pixels.values[pixel] > 0.0);
+    span(pixels.rim(mask).collect()) < 0.7 * span(all.collect())
 }
 
 fn detail(grid: &Grid, slow: &Blur, sheet: &Sheet) -> Grid {
