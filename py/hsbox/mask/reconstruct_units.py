@@ -11,7 +11,7 @@ from hsbox.physics.mask import Floats
 
 LEVEL = 0.2  # the root mean square brightness at which a scene is handed to a model
 _COLOUR_SENSOR = 0.1  # red and blue sites' mean wavelengths differ by more than this share of the range
-_BRIGHTEST_TILE, _NOISIEST_TILE = 0.6, 0.25
+_FAMILIAR = (0.6, 10.0, 0.25)  # the largest root mean square, peak and noise of a tile in training, roughly
 _BLACK = 1e-20
 _PATCH = 8
 _MAX_PATCHES = 48  # along each side
@@ -40,8 +40,9 @@ class Units:
 
     def with_room_for(self, frame: Floats) -> "Units":
         """The same shot in larger units, if this tile is brighter or noisier than any that a model has met."""
-        root_mean_square = float(np.sqrt(np.square(frame, dtype=np.float64).mean())) / (self.gain * self.brightness)
-        factor = max(1.0, root_mean_square / _BRIGHTEST_TILE, self.read_variance**0.5 / _NOISIEST_TILE)
+        seen = frame.astype(np.float64) / (self.gain * self.brightness)
+        sizes = np.sqrt(np.mean(seen**2)), seen.max(), self.read_variance**0.5
+        factor = max(1.0, float(np.max(np.divide(sizes, _FAMILIAR))))
         return replace(
             self,
             brightness=self.brightness * factor,
@@ -106,8 +107,9 @@ def _residual_variance(frames: Floats, responses: Floats) -> NDArray[np.float64]
     down, across = (np.indices((_PATCH, _PATCH)).reshape(2, -1) - (_PATCH - 1) / 2) / _PATCH
     shadings = np.stack([down, across, down * across, down**2, across**2], 1)
     design = np.concatenate([spectral, _fitted(spectral, values) * shadings / LEVEL], 2)
-    variance: NDArray[np.float64] = np.square(values - _fitted(design, values)).sum((1, 2))
-    return variance / (_PATCH**2 - design.shape[2])
+    squares = np.square(values - _fitted(design, values)).sum((1, 2))
+    variance: NDArray[np.float64] = squares / (_PATCH**2 - design.shape[2])
+    return variance
 
 
 def _fitted(design: NDArray[Any], values: NDArray[np.float64]) -> NDArray[np.float64]:

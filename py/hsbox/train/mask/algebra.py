@@ -93,8 +93,8 @@ def solve(matrix: Tensor, right: Tensor, size: int, sides: int = 1) -> Tensor:
     # ONNX has no solver. Gauss-Jordan needs no pivoting here, and with the blocks last every step is one long vector.
     work = torch.cat([matrix, right], -1).flatten(0, 1).flatten(1).T.reshape(size, size + sides, -1)
     for left in reversed(range(sides, size + sides)):
-        column, rest = work.split([1, left], 1)
-        (pivot, below), (row, others) = column.split([1, size - 1]), rest.split([1, size - 1])
+        column, rest = torch.split(work, [1, left], 1)
+        (pivot, below), (row, others) = torch.split(column, [1, size - 1]), torch.split(rest, [1, size - 1])
         row = row / pivot
         work = torch.cat([others - below * row, row])
     return work.flatten(0, 1).T.reshape(right.shape)

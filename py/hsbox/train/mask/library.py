@@ -86,7 +86,8 @@ def _reflectances(path: Path) -> Floats:
     spectra = spectra[np.isfinite(spectra).all(1)]
     if not spectra.size:
         raise InputError(f"{path} holds no whole spectrum.", "Give one a row, under the header name,400,410,...")
-    return (spectra.clip(0) @ _resampling(path, wavelengths[known])).astype(np.float32)
+    resampled: Floats = spectra.clip(0).astype(np.float32) @ _resampling(path, wavelengths[known])
+    return resampled
 
 
 def _inks(path: Path) -> Floats:

@@ -131,6 +131,7 @@ class _Run:
         self._scenes = SceneMaker(studied, plan.library.reflectances)
         self._validation = validation_batches([plan.scenes[name] for name in plan.held_out], camera, plan.device)
         self._best = -np.inf
+        self._chosen = nn.Module()
 
     def batch(self, step: int, count: int, size: int) -> Batch:
         count *= 1 if self._plan.device == "cpu" else _GPU_BATCH_FACTOR
