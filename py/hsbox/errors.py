@@ -1,5 +1,7 @@
 """Failures that a user can act on. Each kind has its own exit code."""
 
+PARTIAL_PREFIX = ".partial-"  # of a file that is still being written; messages give the name without it
+
 
 class HsboxError(Exception):
     """What went wrong and what to do about it, each as a full sentence."""
@@ -56,7 +58,7 @@ def explain(error: BaseException) -> HsboxError:
     if isinstance(error, HsboxError):
         return error
     if isinstance(error, OSError):
-        where = f": {error.filename}" if error.filename else ""
+        where = f": {error.filename}".replace(PARTIAL_PREFIX, "") if error.filename else ""
         return StorageError(f"{error.strerror or error}{where}.", "Check the path, its permissions and the free space.")
     if isinstance(error, MemoryError):
         return InputError("The job needs more memory than this computer has.", "Try a smaller region or file.")

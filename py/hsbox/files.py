@@ -5,10 +5,11 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from hsbox.errors import InputError
+from hsbox.errors import PARTIAL_PREFIX, InputError
 
 MAX_TEXT_BYTES = 64 * 2**20
 
@@ -47,7 +48,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
     Whatever happens, `path` holds either its old content or all of the new.
     """
-    partial = path.with_name(f".partial-{path.name}")
+    partial = path.with_name(PARTIAL_PREFIX + path.name)
     try:
         yield partial
         with contextlib.suppress(OSError):  # a new file, or FAT32
@@ -61,7 +62,12 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def to_json(value: object) -> bytes:
     """Plain data or msgspec structs as JSON. Arrays become lists, paths strings and NaN null."""
-    return msgspec.json.encode(value, enc_hook=lambda item: item.tolist() if hasattr(item, "tolist") else str(item))
+    return msgspec.json.encode(value, enc_hook=_plain)
+
+
+def _plain(item: Any) -> Any:
+    # A name from a stick need not be UTF-8, which JSON must be.
+    return item.tolist() if hasattr(item, "tolist") else os.fsencode(str(item)).decode(errors="replace")
 
 
 def write_json(path: Path, value: object) -> None:

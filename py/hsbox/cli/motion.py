@@ -6,6 +6,7 @@ import click
 
 from hsbox.cli.common import POINT, SIZE, json_option, show
 from hsbox.cli.hardware import run_job
+from hsbox.cli.outputs import prepare_file
 from hsbox.cli.simulation import sim_options
 from hsbox.station.requests.layers import Jog, Setup
 from hsbox.station.requests.simulation import Simulation
@@ -46,6 +47,7 @@ def setup(target: Path | None, simulation: Simulation | None, as_json: bool) -> 
     if target is not None:
         from hsbox.layers.scan.alignment import print_target
 
+        prepare_file(target, ".pdf")
         print_target(target)
         show({"pdf": target}, f"Print {target} at 100 %, then run `hsbox setup`.", as_json)
         return
