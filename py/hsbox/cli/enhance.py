@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hsbox.cli.common import json_option, show
-from hsbox.cli.cube_input import protect_inputs
+from hsbox.cli.common import Number, json_option, show
+from hsbox.cli.cube_input import file_or_run, out_option
+from hsbox.cli.outputs import protect_files
 from hsbox.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,10 +16,13 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("source", metavar="INPUT", type=click.Path(exists=True, path_type=Path))
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Folder for the results.")
+@click.argument("source", metavar="INPUT", type=file_or_run)
+@out_option
 @click.option(
-    "--step", type=float, metavar="MM", help="Distance between points.  [default: the input's, if it has one]"
+    "--step",
+    type=Number(0, min_open=True),
+    metavar="MM",
+    help="Distance between points.  [default: the input's, if it has one]",
 )
 @click.option("--separate", "split", is_flag=True, help="Split two overlapping layers of writing.")
 @click.option("--ink", type=click.Choice(["light", "dark"]), help="How ink looks in a picture file.  [default: light]")
@@ -29,7 +33,7 @@ def enhance(
 ) -> None:
     """Denoise a picture and enlarge it four times, or split two overlapping layers. The result is inferred.
 
-    INPUT is a run, or a picture with ink = 1 as .npy, CSV or PNG.
+    INPUT is a run (its folder, its number or "last"), or a picture with ink = 1 as .npy, CSV or PNG.
 
     Example: hsbox enhance result/image.npy --out sharp --step 1
     """
@@ -38,14 +42,15 @@ def enhance(
     from hsbox.report.enhance import output_files, write_enhancement
     from hsbox.report.layers import Facts
 
-    protect_inputs([source], output_files(out, 2 if split else 1))
+    protect_files([source], output_files(out, 2 if split else 1))
     measured = _read_run(source) if source.is_dir() else _read_file(source, ink)
     picture, step_mm, has_ink = measured.values, measured.step_mm if step is None else step, measured.content_found
     if split:
         layers = separate.separate(picture, step_mm, has_ink=has_ink, model=model or "separate")
     else:
         layers = sharpen.enhance(picture, step_mm, has_ink=has_ink, model=model or "enhance")[None]
-    facts = Facts(source.absolute().name, step_mm, measured.simulated, {"Model": model.name if model else "shipped"})
+    name = "Run " * source.is_dir() + source.absolute().name
+    facts = Facts(name, step_mm, measured.simulated, {"Model": model.name if model else "shipped"})
     result = write_enhancement(picture, layers, out, facts)
     drawn = [] if as_json else [terminal.draw(layer) for layer in layers[: result["layers_found"]]]
     verdict = "SIMULATED. " * measured.simulated + result["verdict"]

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hsbox.cli.common import json_option, notice, show
+from hsbox.cli.common import Number, json_option, notice, show
 from hsbox.cli.cube_input import protect_inputs
+from hsbox.errors import InputError
 
 if TYPE_CHECKING:
     from hsbox.train.layers.plan import Plan
     from hsbox.train.loop import Progress
 
-_MINUTES = click.FloatRange(0, 1e5, min_open=True)
+_MINUTES = Number(0, 1e5, min_open=True)
 _PLAN_OPTIONS = (
     click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The ONNX file."),
     click.option(
@@ -48,7 +49,7 @@ def enhance(minutes: float, as_json: bool, **options: Any) -> None:
 
 @click.command()
 @_plan_options
-@click.option("--minutes", type=click.FloatRange(0, 1e5), default=55.0, show_default=True, help="For the first stage.")
+@click.option("--minutes", type=Number(0, 1e5), default=55.0, show_default=True, help="For the first stage.")
 @click.option("--paper-minutes", type=_MINUTES, default=5.0, show_default=True, help="For the adversarial stage.")
 @click.option("--plain", is_flag=True, help="Run the second stage without critic and discriminators, to compare.")
 def separate(minutes: float, paper_minutes: float, plain: bool, as_json: bool, **options: Any) -> None:
@@ -66,6 +67,8 @@ def _plan(out: Path, fonts: Path | None, start: Path | None, **rest: Any) -> "Pl
     from hsbox.train.layers.fonts import fonts_in, training_fonts
     from hsbox.train.layers.plan import Plan
 
+    if out.suffix.lower() != ".onnx":
+        raise InputError(f"{out} does not end in .onnx.", f"Give a name such as {out.stem}.onnx.")
     protect_inputs([start] if start else [], [out])
     return Plan(out, fonts_in(fonts) if fonts else training_fonts(), start=start, log=notice, **rest)
 

@@ -18,11 +18,10 @@ _NAMES = {1: {"enhanced": "Enhanced"}, 2: {"layer1": "Layer 1", "layer2": "Layer
 
 
 def output_files(folder: Path, layers: int) -> list[Path]:
-    """What `write_enhancement` writes for one or two layers; the report comes last."""
-    # In a run's or an extraction's folder, report.html is taken.
-    taken = (folder / "image.npy").exists() or (folder / "run.json").exists()
+    """What is written for one or two layers, the report last. Both sets can share a folder with an extraction."""
     names = [f"{name}.{ending}" for name in _NAMES[layers] for ending in ("npy", "png")]
-    return [folder / name for name in (*names, "comparison.png", "enhanced.html" if taken else "report.html")]
+    job = "enhanced" if layers == 1 else "separated"
+    return [folder / name for name in (*names, f"{job}-comparison.png", f"{job}.html")]
 
 
 def write_enhancement(measured: NDArray[Any], layers: Plane, folder: Path, facts: Facts) -> dict[str, Any]:

@@ -32,9 +32,8 @@ BATCH = 48
 ALPHABET = artwork.CAPITALS_AND_DIGITS + string.ascii_lowercase
 _SIZE = 40  # of the font, in pixels of the page
 _CAPITAL = 0.72 * _SIZE
-_LOT = 150  # batches made together
-_FIRST_LOTS = 5
-_USES = 3
+_LOT = 16  # batches made together
+_FIRST_LOTS = 4
 
 
 class Letter(NamedTuple):
@@ -123,23 +122,19 @@ def strip_batches(fonts: Fonts, seed: int) -> Callable[[int], Strips]:
         return make_batches(np.random.default_rng([seed, first_step]), fonts, count)
 
     def batch(step: int) -> Strips:
-        count = _LOT if step >= _LOT * _USES else _FIRST_LOTS
-        index = step % (count * _USES)
-        return lot(step - index, count)[index]
+        count = _LOT if step >= _LOT else _FIRST_LOTS
+        return lot(step - step % count, count)[step % count]
 
     return batch
 
 
 def make_batches(rng: Generator, fonts: Fonts, count: int) -> list[Strips]:
-    """`count` batches of strips of like width, and then the same strips dealt again, to save drawing time."""
+    """`count` batches, each of strips of like width. None is used twice: the network learns repeats by heart."""
     pairs = (_any_pair(rng, fonts) for _ in itertools.count())
     legible = (pair for pair in pairs if (pair.pages[0] > 0.5).any(1).sum() > _CAPITAL / 2)
     made = [_strip(rng, pair) for pair in itertools.islice(legible, BATCH * count)]
-    batches = []
-    for _ in range(_USES):
-        order = np.argsort([sample.strips.shape[-1] + rng.random() for sample in made])
-        batches += [_stack([made[i] for i in group]) for group in rng.permutation(order.reshape(-1, BATCH))]
-    return batches
+    order = np.argsort([sample.strips.shape[-1] for sample in made], kind="stable")
+    return [_stack([made[i] for i in group]) for group in rng.permutation(order.reshape(-1, BATCH))]
 
 
 def _any_pair(rng: Generator, fonts: Fonts) -> Pair:

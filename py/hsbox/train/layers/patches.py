@@ -46,14 +46,14 @@ def _patch(rng: Generator, fonts: Fonts, shape: tuple[int, int]) -> Patches:
     else:
         pages = random_pages(rng, fonts, fine, step_mm)
         snr = log_uniform(rng, 1.6, 12) if rng.random() < 0.6 else log_uniform(rng, 8, 120)
-        ink, picture = np.maximum.reduce(pages), scanned(rng, pages, shape, step_mm, snr)
+        ink, picture = np.maximum.reduce(pages), scanned(rng, pages, shape, step_mm, snr, share_cleaned=0.14)
     return Patches(np.stack([picture, np.full_like(picture, blur_code(step_mm if known else None))]), ink[None])
 
 
 def _nothing(rng: Generator, shape: tuple[int, int], step_mm: float) -> Plane:
     """Bare paper at any depth, or plain noise."""
     if rng.random() < 0.7:
-        return scanned(rng, [np.zeros(shape, np.float32)], shape, step_mm, log_uniform(rng, 1, 300))
+        return scanned(rng, [np.zeros(shape, np.float32)], shape, step_mm, log_uniform(rng, 1, 300), share_cleaned=0)
     noise = rng.random(shape) if rng.random() < 0.6 else rng.standard_normal(shape)
     return stretch(gaussian_filter(noise, pick(rng, [0, 0, rng.uniform(0.4, 1.5)])))
 

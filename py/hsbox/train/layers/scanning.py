@@ -13,15 +13,25 @@ from hsbox.physics.cube import Cube
 from hsbox.physics.spot import SPOT_FWHM_MM, cell_centres, through_spot
 from hsbox.train.layers.artwork import log_uniform, pick
 
-_SHARE_CLEANED = 0.16  # of pictures that have been through the `best` method's own denoising
 _SHRINKERS = (
     *(Image.Resampling.BILINEAR, Image.Resampling.BOX, Image.Resampling.BICUBIC) * 3,
     Image.Resampling.NEAREST,
 )
 
 
-def scanned(rng: Generator, pages: Sequence[Plane], shape: tuple[int, int], step_mm: float, snr: float) -> Plane:
-    """The picture of stacked `pages` that cover `shape` points. `snr` is bare paper's light over a point's noise."""
+def scanned(
+    rng: Generator,
+    pages: Sequence[Plane],
+    shape: tuple[int, int],
+    step_mm: float,
+    snr: float,
+    share_cleaned: float = 0.07,
+) -> Plane:
+    """The picture of stacked `pages` that cover `shape` points.
+
+    `snr` is bare paper's light over a point's noise. With probability `share_cleaned`, the picture goes through the
+    `best` method's own denoising, which is slow.
+    """
     px_mm = step_mm * shape[0] / pages[0].shape[0]
     stopped = rng.uniform(0.7, 0.88) if rng.random() < 0.8 else rng.uniform(0.45, 0.95)
     shade = 1 - np.prod([1 - stopped * page for page in pages], 0)
@@ -32,7 +42,7 @@ def scanned(rng: Generator, pages: Sequence[Plane], shape: tuple[int, int], step
     if rng.random() < 0.2:  # the dark level drifts from row to row
         noise += rng.uniform(0, 0.4) * rng.standard_normal((shape[0], 1))
     light = light + noise / snr
-    if rng.random() < _SHARE_CLEANED:
+    if rng.random() < share_cleaned:
         cleaned = extract(Cube(light[..., None], step_mm=step_mm))
         if cleaned.content_found:
             return stretch(cleaned.image)

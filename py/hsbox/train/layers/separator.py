@@ -41,7 +41,7 @@ def train_separator(
     if plan.start is not None:
         load_onnx_weights(separator, plan.start)
     held_back = make_batches(np.random.default_rng([plan.seed, 0, 1]), plan.fonts, _VALIDATION_BATCHES)
-    validate = functools.partial(_validate, held_back[:_VALIDATION_BATCHES])
+    validate = functools.partial(_validate, held_back)
     if minutes:
         _first_stage(separator, plan, minutes, validate)
     progress = _paper_stage(separator, plan, paper_minutes, adversarial, validate)
