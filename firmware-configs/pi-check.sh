@@ -44,7 +44,8 @@ get_python() {
 }
 
 install_wheel() {
-    local options=(--quiet --upgrade --no-compile --target "$WORK/site" --python-version 3.11 --only-binary=:all:)
+    local options=(--quiet --upgrade --no-compile --target "$WORK/site" --python-version 3.11 --only-binary=:all:
+        --no-warn-conflicts)
     for platform in manylinux2014 manylinux_2_{17..36}; do options+=(--platform "${platform}_aarch64"); done
     if [[ $WORK/site -nt pyproject.toml ]]; then
         "$BIN/pip" install "${options[@]}" --no-deps "$1"
@@ -71,7 +72,8 @@ rm -f dist/hsbox-*aarch64.whl
 install_wheel dist/hsbox-*aarch64.whl
 
 echo "== The demo, here and as a Cortex-A72"
-"$BIN/python" tests/pi_demo.py record "$WORK/x86.npz"
+rm -rf "$WORK/home"
+"$BIN/python" tests/pi_demo.py record "$WORK/x86.npz" "$WORK/home"
 PYTHONPATH=$WORK/site "${QEMU[@]}" -L "$WORK/root" "$WORK/root/usr/bin/python3.11" -S \
-    tests/pi_demo.py record "$WORK/arm.npz"
+    tests/pi_demo.py record "$WORK/arm.npz" "$WORK/home"
 "$BIN/python" tests/pi_demo.py compare "$WORK/x86.npz" "$WORK/arm.npz"
