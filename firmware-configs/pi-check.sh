@@ -72,8 +72,8 @@ rm -f dist/hsbox-*aarch64.whl
 install_wheel dist/hsbox-*aarch64.whl
 
 echo "== The demo, here and as a Cortex-A72"
-rm -rf "$WORK/home"
-"$BIN/python" tests/pi_demo.py record "$WORK/x86.npz" "$WORK/home"
+rm -rf "$WORK/demo"
+"$BIN/python" tests/pi_demo.py record "$WORK/x86.npz" "$WORK/demo"
 PYTHONPATH=$WORK/site "${QEMU[@]}" -L "$WORK/root" "$WORK/root/usr/bin/python3.11" -S \
-    tests/pi_demo.py record "$WORK/arm.npz" "$WORK/home"
+    tests/pi_demo.py record "$WORK/arm.npz" "$WORK/demo"
 "$BIN/python" tests/pi_demo.py compare "$WORK/x86.npz" "$WORK/arm.npz"

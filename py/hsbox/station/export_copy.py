@@ -53,7 +53,7 @@ def copy_run(run: Run, folder: Path, job: Job, largest_file: int | None = None) 
         _fill(workspace / name, record, files, job, f"Copying run {name}")
         (workspace / name).rename(target)
     sync(folder)
-    if not all((target / place).is_file() for place in (*files, RECORD_FILE)):
+    if not all((target / place).is_file() for place in (*files, Path(RECORD_FILE))):
         raise StorageError(f"{target} lost its files when it was given its name.", "Use another disk or stick.")
     return target, False
 
