@@ -23,10 +23,12 @@ RECONSTRUCT = "reconstruct frame.npy --calibration cube.npz --method linear --ou
 COMMANDS = [
     "extract cube.npz --out out",
     "convert cube.npz out/cube.hdr",
-    "spectrum one.csv --csv out/one.csv --plot out/one.png",
+    "spectrum 1.csv --csv out/one.csv --plot out/one.png",
     RECONSTRUCT,
     "mask design --inks cmy --out out",
     "mask print --size 5x5 --out out/mask.pdf",
+    "embed text HI --pages 2 --out out/pages.pdf",
+    "material fit --reference 0.csv 1=1.csv 2=2.csv 3=3.csv --out out",
     "spot print --out out/bars.pdf",
 ]
 OUT = Path("out")
@@ -42,7 +44,9 @@ def inputs(tmp_path):
         cube = np.random.default_rng(0).random((12, 12, 31), np.float32)
         np.savez("cube.npz", cube=cube, wavelengths_nm=WAVELENGTHS_NM)
         np.save("frame.npy", cube.sum(axis=2))
-        Path("one.csv").write_text("wavelength,intensity\n900,5\n1000,6\n1100,7\n")
+        for mm, counts in enumerate((1e8, 1e6, 1e5, 1e4)):
+            rows = (f"{nm},{counts + nm % 7}" for nm in range(900, 1700, 40))
+            Path(f"{mm}.csv").write_text("\n".join(["wavelength,intensity", *rows]))
         yield
 
 
@@ -69,7 +73,7 @@ def test_results_may_be_replaced_but_not_the_users_files_or_a_runs(command):
 
 def test_other_programs_arrays_and_pictures_are_no_results():
     Image.new("L", (4, 4)).save("image.png")
-    assert not any(is_result(Path(name)) for name in ("image.png", "frame.npy", "cube.npz", "one.csv"))
+    assert not any(is_result(Path(name)) for name in ("image.png", "frame.npy", "cube.npz", "1.csv"))
 
 
 def test_convert_keeps_a_calibration():
@@ -91,7 +95,7 @@ def test_a_new_extraction_removes_what_was_enhanced_from_the_old_one():
 
 def test_a_plot_cannot_take_the_tables_name():
     with pytest.raises(InputError, match=r"does not end in \.png"):
-        run("spectrum one.csv --csv both.csv --plot both.csv")
+        run("spectrum 1.csv --csv both.csv --plot both.csv")
 
 
 def test_a_black_frame_is_no_white_reference():

@@ -1,3 +1,4 @@
+import multiprocessing
 import pickle
 import sys
 from pathlib import Path
@@ -61,3 +62,10 @@ def test_a_few_bytes_cannot_take_much_memory(tmp_path):
     (tmp_path / "scan.pkl").write_bytes(far_memo_index)
     with pytest.raises(InputError, match="more memory or time"):
         read_cube(tmp_path / "scan.pkl")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_pools_worker_can_read_one(tmp_path):
+    read(tmp_path, scan())
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        np.testing.assert_array_equal(pool.apply(read_cube, [tmp_path / "scan"]).values, VALUES)

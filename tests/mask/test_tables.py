@@ -68,3 +68,9 @@ def test_leds_are_sorted_and_must_leave_no_gap(table):
 def test_no_curve_is_guessed_unasked(route):
     with pytest.raises(InputError, match="needs the"):
         gather_datasheets(route)
+
+
+def test_an_ink_is_found_without_the_unit_under_its_name(tmp_path):
+    (tmp_path / "transmittance.csv").write_text("wavelength,Red,Blue\n[nm],[%],[%]\n400,10,90\n550,20,50\n700,90,10\n")
+    inks = read_inks(tmp_path / "transmittance.csv")
+    assert inks.only(("blue",)).names == inks.names[1:]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hsbox.cli.common import Number, json_option, notice, show
-from hsbox.cli.cube_input import protect_inputs
+from hsbox.cli.outputs import prepare_file
 
 if TYPE_CHECKING:
     from hsbox.layers.embed.cells import Cells
@@ -88,17 +88,10 @@ def image(what: Path, width: float | None, **sheets: Any) -> None:
     from hsbox.layers.embed.cells import image_cells
     from hsbox.layers.embed.sheets import most_columns
 
-    protect_inputs([what], [sheets["out"]])
     picture, cell_mm = read_picture(what), sheets["cell_mm"]
     most_columns(cell_mm)
     columns = round(width / cell_mm) if width else min(picture.values.shape[1], round(_USUAL_IMAGE_MM / cell_mm))
     _write(image_cells(picture.values if picture.ink_is_dark else -picture.values, columns), **sheets)
-
-
-def require_pdf_name(path: Path) -> None:
-    if path.suffix.lower() != ".pdf":
-        raise click.UsageError(f"{path} will be a PDF. End its name with .pdf.")
-    path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def _write(
@@ -113,7 +106,7 @@ def _write(
     from hsbox.physics.spot import SPOT_FWHM_MM
     from hsbox.report import terminal
 
-    require_pdf_name(out)
+    prepare_file(out, ".pdf")
     shares = split_cells(cells, pages)
     plan = write_sheets(out, shares, cell_mm, paper)
     if pages > (readable := material("paper").penetrable_layers or 0):

@@ -7,7 +7,7 @@ import click
 
 from hsbox.cli.common import Number, json_option, notice, show
 from hsbox.cli.cube_input import cube_options, file_or_run, out_option
-from hsbox.cli.outputs import protect_files
+from hsbox.cli.outputs import protect_folder
 from hsbox.config import Method
 from hsbox.errors import InputError
 from hsbox.formats.cube_options import CubeOptions
@@ -43,7 +43,7 @@ def extract(
     from hsbox.report import terminal
     from hsbox.report.layers import OUTPUT_FILES, Facts, write_extraction
 
-    protect_files(input_files(source), [out / name for name in OUTPUT_FILES])
+    protect_folder(input_files(source), out, OUTPUT_FILES)
     frame = read_frame_as_cube(source, options)
     cube = _cropped(frame or load_cube(source, options), crop)
     rows, columns, bands = cube.values.shape

@@ -9,7 +9,7 @@ import click
 from hsbox.cli.common import SIZE, json_option, notice, show
 from hsbox.cli.embed import paper_option
 from hsbox.cli.mask_camera import calibrate, check, focus, ink_options
-from hsbox.cli.outputs import prepare_file, protect_files
+from hsbox.cli.outputs import prepare_file, protect_folder
 
 _PAPER_SIMULATION_INKS = 10
 
@@ -57,7 +57,7 @@ def design(
     from hsbox.physics.mask import synthetic_inks
     from hsbox.report.mask_design import INK_TABLE, OUTPUT_FILES, summarise, write_design
 
-    protect_files([Path(inks)] if inks else [], [out / name for name in OUTPUT_FILES])
+    protect_folder([Path(inks)] if inks else [], out, OUTPUT_FILES)
     if inks is None:
         dyes = synthetic_inks(count or _PAPER_SIMULATION_INKS, np.random.default_rng(seed))
         chosen = Inks(tuple(f"made-up dye {number + 1}" for number in range(len(dyes))), dyes)

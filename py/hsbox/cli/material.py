@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from hsbox.cli.common import POINT, Number, json_option, show
-from hsbox.cli.cube_input import file_or_run, out_option, protect_inputs
+from hsbox.cli.cube_input import file_or_run, out_option
 from hsbox.cli.hardware import run_job
+from hsbox.cli.outputs import protect_folder
 from hsbox.cli.simulation import sim_options
 from hsbox.errors import InputError
 from hsbox.station.requests.measure import MeasureMaterial
@@ -89,6 +90,7 @@ def measure(
     Example: hsbox material measure --sim --sim-material pvc --out pvc
     """
     from hsbox.physics import materials
+    from hsbox.report.materials import OUTPUT_FILES
 
     if simulation is not None:
         virtual = materials.material(simulation.material)
@@ -97,6 +99,7 @@ def measure(
         layer_mm, name = virtual.layer_mm, name or virtual.description
     if layer_mm is None:
         raise click.UsageError("Measure the thickness of one layer, and give it with --layer-mm.")
+    protect_folder([], out, OUTPUT_FILES)
     out.mkdir(parents=True, exist_ok=True)  # a bad folder is reported before an hour of scanning
     name = name or "Material"
     request = MeasureMaterial(
@@ -157,9 +160,7 @@ def _fit(
     from hsbox.layers.materials.fit import fit_material
     from hsbox.report.materials import OUTPUT_FILES, describe_material, write_material
 
-    protect_inputs(
-        filter(None, [reference, *(path for _, path in stacks)]), [out, *(out / file for file in OUTPUT_FILES)]
-    )
+    protect_folder(filter(None, [reference, *(path for _, path in stacks)]), out, OUTPUT_FILES)
     white = None if reference is None else _light(reference)
     fitted = fit_material([(mm, _light(path)) for mm, path in stacks], white, layer_mm)
     summary = write_material(fitted, out, name)

@@ -28,6 +28,11 @@ def protect_files(inputs: Iterable[Path], outputs: Iterable[Path], *, overwrite:
             )
 
 
+def protect_folder(inputs: Iterable[Path], folder: Path, names: Iterable[str]) -> None:
+    """As `protect_files`, for the files with these names in one folder."""
+    protect_files(inputs, [folder / name for name in names])
+
+
 def prepare_file(path: Path, ending: str) -> None:
     """Check a single output's ending and that it may be written, and make its folder."""
     if path.suffix.lower() != ending:

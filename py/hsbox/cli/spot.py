@@ -10,7 +10,7 @@ from hsbox.cli.common import POINT, json_option, show
 from hsbox.cli.cube_input import cube_options, file_or_run, out_option
 from hsbox.cli.embed import paper_option, pdf_option
 from hsbox.cli.hardware import run_job
-from hsbox.cli.outputs import prepare_file, protect_files
+from hsbox.cli.outputs import prepare_file, protect_folder
 from hsbox.cli.simulation import sim_options
 from hsbox.config import Home
 from hsbox.formats.cube_options import CubeOptions
@@ -55,7 +55,9 @@ def measure(
 
     Example: hsbox spot measure --origin 10,50 --out spot
     """
-    _protect([], out)
+    from hsbox.report.spot import OUTPUT_FILES
+
+    protect_folder([], out, OUTPUT_FILES)
     out.mkdir(parents=True, exist_ok=True)
     line = Scan(
         size_mm=(LENGTH_MM, STEP_MM),
@@ -78,14 +80,7 @@ def fit(source: Path, out: Path, options: CubeOptions, as_json: bool) -> None:
 
     Example: hsbox spot fit last --out spot
     """
-    _protect([source], out)
     _report(source, options, out, as_json)
-
-
-def _protect(inputs: list[Path], out: Path) -> None:
-    from hsbox.report.spot import OUTPUT_FILES
-
-    protect_files(inputs, [out / name for name in OUTPUT_FILES])
 
 
 def _with_target(simulation: Simulation) -> Simulation:
@@ -103,8 +98,9 @@ def _with_target(simulation: Simulation) -> Simulation:
 def _report(source: Path, options: CubeOptions | None, out: Path, as_json: bool) -> None:
     from hsbox.layers.spot_size import measure_spot
     from hsbox.loading import load_cube
-    from hsbox.report.spot import describe_spot, write_spot
+    from hsbox.report.spot import OUTPUT_FILES, describe_spot, write_spot
 
+    protect_folder([source], out, OUTPUT_FILES)
     summary = write_spot(measure_spot(load_cube(source, options)), out)
     text = f"{'SIMULATED. ' * summary['simulated']}{describe_spot(summary)}\nReport: {out / 'report.html'}"
     show(summary, text, as_json)

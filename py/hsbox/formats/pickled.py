@@ -6,12 +6,8 @@ so it is parsed in a child process that has a limit on both.
 """
 
 import io
-import multiprocessing
 import pickle
-import resource
-import warnings
 from collections import OrderedDict
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsbox.errors import InputError
+from hsbox.formats.limited import call_limited
 from hsbox.formats.variables import MAX_LOADED_BYTES, Variables, check_size, damaged, held, reading
 
 MAX_PICKLE_BYTES = 256 * 2**20
 _LEAST_MEMORY_BYTES, _MEMORY_PER_BYTE = 128 * 2**20, 40  # a number of 3 bytes becomes an object of 40
 _LEAST_SECONDS, _BYTES_PER_SECOND = 10, 2**20
-_MEMORY_IN_USE = Path("/proc/self/statm")
 
 
 class _Dtype:
@@ -85,30 +81,19 @@ class _PlainData(pickle.Unpickler):
 
 def open_pickle(path: Path) -> Variables:
     """Read a pickled scan, or a pickled array or dict of arrays."""
-    with reading(path), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with reading(path):
         size = path.stat().st_size
         if size > MAX_PICKLE_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_PICKLE_BYTES >> 20} MiB for a pickle.", "Use .npz.")
-        # Python warns of forking beside threads. The child only parses, and a fresh one would import NumPy again.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), _limit_process, (size,)) as child:
-            try:
-                arrays = child.submit(_arrays, path).result()
-            except (MemoryError, BrokenProcessPool) as error:
-                raise InputError(
-                    f"{path} needs more memory or time than is allowed for a pickle of {size:,} bytes.",
-                    "It may be damaged. If you trust the file, load it yourself and save an .npz.",
-                ) from error
+        most_bytes = min(_LEAST_MEMORY_BYTES + _MEMORY_PER_BYTE * size, MAX_LOADED_BYTES)
+        try:
+            arrays = call_limited(lambda: _arrays(path), most_bytes, _LEAST_SECONDS + size // _BYTES_PER_SECOND)
+        except MemoryError as error:
+            raise InputError(
+                f"{path} needs more memory or time than is allowed for a pickle of {size:,} bytes.",
+                "It may be damaged. If you trust the file, load it yourself and save an .npz.",
+            ) from error
         return Variables(path, {name: held(value) for name, value in arrays.items()})
-
-
-def _limit_process(file_bytes: int) -> None:
-    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: _LEAST_SECONDS + file_bytes // _BYTES_PER_SECOND}
-    if _MEMORY_IN_USE.exists():  # Linux alone enforces this one
-        in_use = int(_MEMORY_IN_USE.read_bytes().split()[0]) * resource.getpagesize()
-        limits[resource.RLIMIT_AS] = in_use + min(_LEAST_MEMORY_BYTES + _MEMORY_PER_BYTE * file_bytes, MAX_LOADED_BYTES)
-    for kind, most in limits.items():
-        soft, hard = resource.getrlimit(kind)
-        resource.setrlimit(kind, (most if soft == resource.RLIM_INFINITY else min(most, soft), hard))
 
 
 def _arrays(path: Path) -> dict[str, Any]:

@@ -34,11 +34,13 @@ class Inks:
     left_out: tuple[str, ...] = ()
 
     def only(self, names: tuple[str, ...]) -> "Inks":
-        """The inks with these names, in any letter case."""
-        known = [name.casefold() for name in self.names]
+        """The inks with these names, in any letter case, with or without a unit in brackets."""
+        bare = [_bare(name) for name in self.names]
+        known = {name: index for index, name in enumerate(bare) if bare.count(name) == 1}
+        known |= {name.casefold(): index for index, name in reversed(list(enumerate(self.names)))}
         if missing := [name for name in names if name.casefold() not in known]:
             raise InputError(f"There is no ink named {missing[0]!r}.", f"Choose from: {', '.join(self.names[:20])}.")
-        return self.at([known.index(name.casefold()) for name in names])
+        return self.at([known[name.casefold()] for name in names])
 
     def at(self, indices: list[int]) -> "Inks":
         return Inks(tuple(self.names[index] for index in indices), self.absorbance[indices])
