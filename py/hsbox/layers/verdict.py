@@ -14,7 +14,7 @@ _MOSTLY = 0.5
 _WORDS: dict[Kind, tuple[str, str, str]] = {
     "writing": (
         "Writing found",
-        "The scan has dark marks that noise, paper texture and folds do not explain.",
+        "The scan has marks that noise, paper texture and folds do not explain.",
         "",
     ),
     "structure": (
