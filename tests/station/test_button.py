@@ -68,6 +68,15 @@ def test_a_press_scans_and_exports_when_there_is_a_stick(station, tmp_path, monk
     assert (sticks.top / "hsbox/0002/report.html").is_file()
 
 
+def test_the_preset_can_be_a_photograph(station):
+    station.home.update_config({"preset": {"action": "snap"}})
+    panel = Panel(station, Simulation(speed=1))
+    panel.step("short")
+    assert station.status().job.kind == "snap"
+    panel.step("long")
+    assert settled(panel) is Light.READY
+
+
 def test_presses_pause_continue_and_stop(station):
     panel = Panel(station, Simulation(speed=5))
     panel.step("short")

@@ -48,6 +48,8 @@ class Panel:
         if job is not None and not job.ended:
             self._failed = False
             return Light.PAUSED if job.state in ("paused", "asking") else Light.BUSY
+        if self._to_export is not None:  # it ended a moment ago, and its export is still to come
+            return Light.BUSY
         return Light.ERROR if self._failed else self._outcome(job)
 
     def _obey(self, press: Press) -> None:
