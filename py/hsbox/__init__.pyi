@@ -6,6 +6,7 @@ from .formats.cubes import write_cube as write_cube
 from .formats.frames import read_frame as read_frame
 from .formats.image import read_image as read_image
 from .formats.spectrum import read_spectrum as read_spectrum
+from .layers.algorithm1 import Selection as Selection
 from .layers.algorithm1 import mean_difference as mean_difference
 from .layers.algorithm1 import normalise as normalise
 from .layers.algorithm1 import select_bands as select_bands
@@ -26,6 +27,7 @@ from .layers.materials.stacks import light_of_cube as light_of_cube
 from .layers.materials.stacks import light_of_spectrum as light_of_spectrum
 from .layers.spot_size import measure_spot as measure_spot
 from .layers.swir import extract_frame as extract_frame
+from .layers.verdict import Verdict as Verdict
 from .loading import load_cube as load_cube
 from .mask.calibration import load_calibration as load_calibration
 from .mask.datasheets import gather_datasheets as gather_datasheets
