@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hsbox.cli.common import json_option, notice, show
+from hsbox.cli.common import Number, json_option, notice, show
 from hsbox.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _PLAN_OPTIONS = (
     click.option("--spectra", type=_FOLDER, help="A folder of reflectance*.csv, ink*.csv and camera*.csv."),
     click.option("--hold-out", multiple=True, metavar="NAME", help="A scene that only validates. [default: the last]"),
     click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The ONNX file."),
-    click.option("--minutes", type=click.FloatRange(0, 1e5, min_open=True), default=30.0, show_default=True),
+    click.option("--minutes", type=Number(0, 1e5, min_open=True), default=30.0, show_default=True),
     click.option("--steps", type=click.IntRange(1), help="Stop after this many steps, if that comes first."),
     click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True),
     click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True),
@@ -57,7 +57,7 @@ def mask(calibration: Path | None, start: Path | None, from_scratch: bool, as_js
 @click.command()
 @_plan_options
 @click.option("--calibration", type=_FILE, required=True, help="The one mask that the network will serve.")
-@click.option("--rate", type=click.FloatRange(0, 1, min_open=True), help="Learning rate. [default: the paper's 1e-4]")
+@click.option("--rate", type=Number(0, 1, min_open=True), help="Learning rate. [default: the paper's 1e-4]")
 def paper_mask(calibration: Path, rate: float | None, as_json: bool, **options: Any) -> None:
     """Train the printed-mask paper's own network for one calibration. Run it again to resume.
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from hsbox.physics.mask import Floats
 
-_MAX_WORKERS = 4  # each needs about 100 MB
+# Each worker needs about 120 MB, and so does a strip of 4,000 columns: wider frames get fewer, to stay under 1 GB.
+_WORKERS_UP_TO_COLUMNS = ((4, 2400), (3, 4700), (2, math.inf))
 TILE = 272
 OVERLAP = 16
 ALIGNMENT = 16  # tiles start on multiples of this, so that all share one Bayer phase and one pooling grid
@@ -45,7 +46,8 @@ def spans(length: int, tile: int = TILE) -> list[Span]:
 
 def side_by_side(solve: Callable[[slice, slice], Floats], down: list[Span], across: list[Span]) -> Iterator[Floats]:
     """Solve the tiles on up to four cores, and yield them in reading order. Few are held at a time."""
-    workers = min(_MAX_WORKERS, os.cpu_count() or 1)
+    most = next(count for count, columns in _WORKERS_UP_TO_COLUMNS if across[-1].pixels.stop <= columns)
+    workers = min(most, os.cpu_count() or 1)
     with ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[Floats]] = deque()
         for rows, columns in itertools.product(down, across):

@@ -12,6 +12,7 @@ from hsbox.formats.table import read_table
 from hsbox.mask.tables import read_inks, read_sensor
 from hsbox.physics.mask import WAVELENGTHS_NM, Floats
 
+CHECKPOINT_ENDING = ".checkpoint.npz"
 MAX_SCENE_PIXELS = 32_000_000  # in all; training holds about 350 bytes for each
 _CUBE_ENDINGS = (".npz", ".npy", ".hdr", ".mat", ".h5", ".tif", ".tiff")
 _EDGE_NM = 20  # a spectrum may stop this far short of the range; its last value is held
@@ -47,6 +48,8 @@ def load_scenes(folder: Path) -> dict[str, Floats]:
     """Every cube in a folder, by file name without its ending: on the 31 bands, with a peak of 1."""
     scenes, pixels = {}, 0
     for path in _files(folder, _CUBE_ENDINGS):
+        if path.name.endswith(CHECKPOINT_ENDING):
+            continue
         cube = read_cube(path)
         pixels += cube.values.shape[0] * cube.values.shape[1]
         if pixels > MAX_SCENE_PIXELS:
@@ -81,7 +84,7 @@ def _resampling(path: Path, wavelengths_nm: NDArray[np.float64]) -> Floats:
 def _reflectances(path: Path) -> Floats:
     table = read_table(path)
     wavelengths = table.header_numbers()
-    known = ~np.isnan(wavelengths)
+    known = np.isfinite(wavelengths) & ~np.isnan(table.values).all(0)[: len(wavelengths)]
     spectra = table.values[:, known] if known.any() else np.empty((0, 0))
     spectra = spectra[np.isfinite(spectra).all(1)]
     if not spectra.size:

@@ -19,7 +19,7 @@ from hsbox.train.loop import Progress, fit, hold_then_fall
 from hsbox.train.mask import paper
 from hsbox.train.mask.batches import Batch, draw_batch, validation_batches
 from hsbox.train.mask.cameras import Cameras, OneCamera, RandomCameras
-from hsbox.train.mask.library import Library
+from hsbox.train.mask.library import CHECKPOINT_ENDING, Library
 from hsbox.train.mask.network import BANDS, MaskNetwork
 from hsbox.train.mask.scenes import SceneMaker
 
@@ -61,7 +61,7 @@ class Plan:
 
     @property
     def checkpoint(self) -> Path:
-        return self.out.with_suffix(".checkpoint.npz")
+        return self.out.with_suffix(CHECKPOINT_ENDING)
 
 
 @dataclass(frozen=True)
