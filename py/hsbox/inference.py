@@ -26,6 +26,7 @@ def open_model(model: str | Path, threads: int = 0) -> "InferenceSession":
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
+    options.enable_mem_pattern = False  # tiles differ in size, and each size would keep a block of its own
     # Spinning between runs would take cores from our own algebra.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:

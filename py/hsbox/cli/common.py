@@ -2,12 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
 
 from hsbox.files import to_json
+
+CommandFunction = Callable[..., None]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 
@@ -45,6 +47,13 @@ class Number(click.FloatRange):
 
 SIZE = Pair("WxH", "x\N{MULTIPLICATION SIGN}", "78x18 or 40.5x12", above=0)
 POINT = Pair("X,Y", ",", "10,5 or 10.5,-2")
+
+
+def add_options(command: CommandFunction, *options: Callable[[CommandFunction], CommandFunction]) -> CommandFunction:
+    """Add click options to a command, in the order in which its help lists them."""
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 def notice(text: str) -> None:

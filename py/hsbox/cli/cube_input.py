@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from hsbox.cli.common import Number
+from hsbox.cli.common import Number, add_options
 from hsbox.errors import InputError
 from hsbox.formats.cube_options import VALUE_KINDS, WAVELENGTH_UNITS, CubeOptions
 
@@ -35,7 +35,7 @@ def cube_options(command: Callable[..., None]) -> Callable[..., None]:
         given = {field.name: others.pop(field.name) for field in dataclasses.fields(CubeOptions)}
         command(*arguments, options=CubeOptions(**given), **others)
 
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), with_options)
+    return add_options(with_options, *_OPTIONS)
 
 
 def file_or_run(text: str) -> Path:

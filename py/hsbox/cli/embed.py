@@ -1,13 +1,12 @@
 """`hsbox embed`."""
 
-import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from hsbox.cli.common import Number, json_option, notice, show
+from hsbox.cli.common import Number, add_options, json_option, notice, show
 from hsbox.cli.outputs import prepare_file
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ def _sheet_options(command: Callable[..., None]) -> Callable[..., None]:
         paper_option,
         json_option,
     )
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(options), command)
+    return add_options(command, *options)
 
 
 @embed.command()

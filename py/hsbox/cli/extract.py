@@ -68,7 +68,7 @@ def extract(
 
 def _remove_enhancement(folder: Path) -> None:
     """What `hsbox enhance` put beside the earlier picture would pass for a view of the new one."""
-    if not (folder / "enhanced.html").exists():
+    if not any((folder / report).exists() for report in ("enhanced.html", "separated.html")):
         return
     from hsbox.formats.authorship import is_result
     from hsbox.report.enhance import output_files

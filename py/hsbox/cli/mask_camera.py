@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from hsbox.cli.common import Number, json_option, notice, show
+from hsbox.cli.common import Number, add_options, json_option, notice, show
 from hsbox.cli.hardware import run_job
 from hsbox.cli.outputs import prepare_file
 from hsbox.cli.photo_options import EXISTING_FILE, Pixels
@@ -39,13 +39,12 @@ class _Table(click.ParamType[str]):
 def ink_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add `inks`, `ink_values` and `ink_names`."""
     kinds = click.Choice(["transmittance", "reflectance", "absorbance"], case_sensitive=False)
-    for option in (
-        click.option("--ink", "ink_names", multiple=True, metavar="NAME", help="Use just this ink. May be repeated."),
-        click.option("--ink-values", type=kinds, help="What the table holds, if its name or header does not say."),
+    return add_options(
+        command,
         click.option("--inks", type=_Table("cmy"), help="Ink spectra, or a generic printer's."),
-    ):
-        command = option(command)
-    return command
+        click.option("--ink-values", type=kinds, help="What the table holds, if its name or header does not say."),
+        click.option("--ink", "ink_names", multiple=True, metavar="NAME", help="Use just this ink. May be repeated."),
+    )
 
 
 @click.command()

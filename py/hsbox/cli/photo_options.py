@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from hsbox.cli.common import add_options
 from hsbox.cli.cube_input import file_or_run
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
@@ -31,20 +32,14 @@ class Pixels(click.ParamType[tuple[int, ...]]):
 
 def photo_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add `method`, `model`, `points`, `white_region` and `white_frame`."""
-    for option in (
-        click.option("--model", type=EXISTING_FILE, help="An ONNX model from `hsbox train`, for the shipped one."),
+    return add_options(
+        command,
         click.option(
-            "--method",
-            type=click.Choice(["best", "linear"]),
-            default="best",
-            show_default=True,
-            help="The network, or least squares alone.",
-        ),
-        click.option(
-            "--white-frame",
-            type=lambda text: file_or_run(text).absolute(),
-            metavar="FRAME",
-            help="A frame or run of a white card that fills the view, under the same light.",
+            "--point",
+            "points",
+            type=Pixels("X,Y", "120,80"),
+            multiple=True,
+            help="Plot the spectrum at this pixel. May be repeated.",
         ),
         click.option(
             "--white",
@@ -53,15 +48,20 @@ def photo_options(command: Callable[..., None]) -> Callable[..., None]:
             help="A white rectangle in the picture; gives reflectance.",
         ),
         click.option(
-            "--point",
-            "points",
-            type=Pixels("X,Y", "120,80"),
-            multiple=True,
-            help="Plot the spectrum at this pixel. May be repeated.",
+            "--white-frame",
+            type=lambda text: file_or_run(text).absolute(),
+            metavar="FRAME",
+            help="A frame or run of a white card that fills the view, under the same light.",
         ),
-    ):
-        command = option(command)
-    return command
+        click.option(
+            "--method",
+            type=click.Choice(["best", "linear"]),
+            default="best",
+            show_default=True,
+            help="The network, or least squares alone.",
+        ),
+        click.option("--model", type=EXISTING_FILE, help="An ONNX model from `hsbox train`, for the shipped one."),
+    )
 
 
 def require_one_white(region: object, frame: object) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from hsbox.cli.common import POINT, Number
+from hsbox.cli.common import POINT, Number, add_options
 from hsbox.station.requests.simulation import Simulation
 
 _DEFAULTS = Simulation()
@@ -59,4 +59,4 @@ def sim_options(command: Callable[..., None]) -> Callable[..., None]:
             )
         )
     options.append(click.option("--plotter", metavar="PORT", help="With --sim, move this real plotter: a dry run."))
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(options), with_simulation)
+    return add_options(with_simulation, *options)

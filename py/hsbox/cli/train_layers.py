@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hsbox.cli.common import Number, json_option, notice, show
+from hsbox.cli.common import Number, add_options, json_option, notice, show
 from hsbox.cli.cube_input import protect_inputs
 from hsbox.errors import InputError
 
@@ -28,9 +28,7 @@ _PLAN_OPTIONS = (
 
 
 def _plan_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_PLAN_OPTIONS):
-        command = option(command)
-    return command
+    return add_options(command, *_PLAN_OPTIONS)
 
 
 @click.command()
