@@ -30,10 +30,13 @@ _SMALLEST_LINE = 5 * UPSCALE  # five points: lower writing cannot be told apart
 _STROKES_PER_STRIP = 7  # a strip's height in stroke widths, where lines run into each other
 _STRIPS_PER_BLOCK = 2  # a band of ink higher than this is taken for several lines
 _WINDOW_COLUMNS, _WINDOW_OVERLAP = 256, 64
-_SURE_OF_TWO = 2.0  # the logit above which a line holds two layers
+_SURE_OF_TWO = 5.0  # the logit above which a line holds two layers
 # Slightly different framings err differently, so their mean is better: (columns added, right, down, zoom).
-_VIEWS = ((0, 0, 0, 1), (8, 0, 0, 1), (8, 2, 0.3, 0.98), (0, -2, -0.3, 1.02))
-_STRIP_PIXELS_PER_POINT = 26  # what all views together may cost: under 1 GFLOP for 18 x 78 points
+_VIEWS = (
+    *((0, 0, 0, 1), (8, 0, 0, 1), (8, 2, 0.3, 0.98), (0, -2, -0.3, 1.02)),
+    *((8, -2, 0.3, 1.01), (0, 2, -0.3, 0.99), (8, 1, -0.5, 1), (0, -1, 0.5, 1)),
+)
+_STRIP_PIXELS_PER_POINT = 28  # what all views together may cost: under 1 GFLOP for 18 x 78 points
 
 
 class _Line(NamedTuple):

@@ -24,7 +24,8 @@ def crossroad_entropy(logits: Tensor, truth: Tensor) -> Tensor:
     mean, half_difference = (truth[:, 0] + truth[:, 1]) / 2, (truth[:, 0] - truth[:, 1]) / 2
     # Cross-entropy is softplus(x) - x t, so only this product depends on the pairing, and only by its sign.
     agreement = ((first - second) * half_difference).mean(1, keepdim=True)
-    by_letter = functional.avg_pool1d(agreement, _LETTER_COLUMNS, 4, _LETTER_COLUMNS // 2)
+    padded = functional.pad(agreement, [_LETTER_COLUMNS - 4] * 2)  # so that the ends count as often as the middle
+    by_letter = functional.avg_pool1d(padded, _LETTER_COLUMNS, 4)
     paired = (agreement.mean(2).abs().mean() + by_letter.abs().sum(2).mean() * 4 / logits.shape[3]) / 2
     return functional.softplus(logits).mean() - (((first + second) * mean).mean() + paired) / 2
 
