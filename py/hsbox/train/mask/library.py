@@ -84,7 +84,7 @@ def _resampling(path: Path, wavelengths_nm: NDArray[np.float64]) -> Floats:
 def _reflectances(path: Path) -> Floats:
     table = read_table(path)
     wavelengths = table.header_numbers()
-    known = np.isfinite(wavelengths) & ~np.isnan(table.values).all(0)[: len(wavelengths)]
+    known = np.isfinite(wavelengths) & ~np.isnan(table.values[:, : len(wavelengths)]).all(0)
     spectra = table.values[:, known] if known.any() else np.empty((0, 0))
     spectra = spectra[np.isfinite(spectra).all(1)]
     if not spectra.size:
