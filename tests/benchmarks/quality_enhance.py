@@ -170,7 +170,7 @@ def sharpen(separator):
 
 
 def blank(separator):
-    rng, blanks = np.random.default_rng(2025), []
+    rng, blanks = np.random.default_rng(2027), []
     for step_mm, layers, _ in itertools.product((1.0, 2.0), (2, 8, 12, 16, 20), range(3)):
         cube = rig_scan([np.zeros((144, 624), np.float32)], layers, step_mm, int(rng.integers(1000)))
         blanks += [("blank stacks", extract(cube, method).image, step_mm) for method in ("paper", "raw", "best")]

@@ -75,6 +75,6 @@ def _verdict(found: int, asked: int) -> str:
     if found == 0:
         return "Nothing stands out from noise and bare paper, so the result is blank."
     if found < asked:
-        return f"No overlapping writing was found, so layer 2 is blank. {INFERRED}"
+        return f"No second layer could be told apart with confidence, so layer 2 is blank. {INFERRED}"
     order = " Light cannot tell which lies on top; layer 1 has more ink." * (found == 2)
     return f"{'Two layers were separated.' if found == 2 else 'The picture was sharpened.'}{order} {INFERRED}"

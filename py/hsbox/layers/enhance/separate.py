@@ -107,7 +107,8 @@ def _split_line(network: Network, picture: Plane, views: list[_Line]) -> Plane |
     total = np.zeros((2, views[0].rows.stop - views[0].rows.start, picture.shape[1] * UPSCALE), np.float32)
     for view, split in zip(views, splits, strict=True):
         left, right = max(0, math.floor(view.area.left)), min(total.shape[2], math.ceil(view.area.right))
-        _add(total[..., left:right], _scaled_back(split, view, left, right) / len(views))
+        _add(total[..., left:right], _scaled_back(split, view, left, right))
+    total /= len(views)
     return total if total[0].sum() >= total[1].sum() else total[::-1]
 
 

@@ -20,7 +20,7 @@ CELL = 4  # points a side for each logit of writing nearby
 _FAINTEST = 0.1  # a picture that spans less than this is flat
 _TILE = 256
 _HALO = 40  # more than the network can see, so tiles join without a seam
-_SURE = 8.0  # the logit that some cell must reach; the texture of bare paper stays below it
+_SURE = 9.5  # the logit that some cell must reach; the texture of bare paper stays below it
 _LIKELY = 5.0  # where a verdict says that there is ink, the likeliest cell is raised to this
 
 
