@@ -9,7 +9,7 @@ from pathlib import Path
 from hsbox.config import Home
 from hsbox.station.client import Client
 from hsbox.station.messages import Start, Stop
-from hsbox.station.requests.layers import Scan
+from hsbox.station.requests.layers import Resume, Scan
 from hsbox.station.requests.simulation import Simulation
 from tests.benchmarks.harness import Row, Timing
 from tests.tui.terminal import CONSOLE, TRUE_COLOUR, Terminal
@@ -60,34 +60,32 @@ def _idle_share(terminal):
 
 
 def _during_a_scan(client):
-    """The virtual rig runs flat out, so points arrive hundreds of times faster than from a real one."""
-    number = client.job(Start(_LARGE, Simulation())).number
+    """First with the virtual rig flat out, which takes a whole core; then the same scan at five times a real pace."""
+    job = client.job(Start(_LARGE, Simulation()))
+    yield from _keys(client, job.number, "rig flat out")
+    run_dir = next(client.watch(job.number)).live["run_dir"]
+    yield from _keys(client, client.job(Start(Resume(run=run_dir), Simulation(speed=5))).number, "rig at 5x")
+
+
+def _keys(client, number, pace):
     next(job for job in client.watch(number) if job.ended or job.progress.done > _POINTS_BEFORE_TIMING)
     try:
         for name, kind in _KINDS.items():
             with Terminal(kind=kind) as terminal:
                 terminal.wait_for("Run 0501")
-                times, work = [], []
+                times = []
                 for _ in range(6):
                     for keys, words in [*_ROUND, ("2", "Latest spectrum")]:
                         _drain(terminal, 0.15)
-                        before = _key_thread_seconds(terminal)
                         times.append(_answer(terminal, keys, words))
-                        work.append(_key_thread_seconds(terminal) - before)
                 assert "Scanning" in terminal.text, "the scan ended before the timing did"
-            what = f"Interface: a key during an 80,000-point scan, {name}"
+            what = f"Interface: a key during an 80,000-point scan, {pace}, {name}"
             yield Row(f"{what}, median", Timing(statistics.median(times)))
             yield Row(f"{what}, 95th percentile", Timing(statistics.quantiles(times, n=20)[-1]))
-            yield Row(f"{what}, most CPU time", Timing(max(work)))
     finally:
         if not next(client.watch(number)).ended:
             client.send(Stop(number))
-
-
-def _key_thread_seconds(terminal):
-    """The CPU time of the thread that answers keys, which other load on the machine does not inflate."""
-    pid = terminal.process.pid
-    return int(Path(f"/proc/{pid}/task/{pid}/schedstat").read_text().split()[0]) / 1e9
+        list(client.watch(number))
 
 
 def _answer(terminal, keys, words):
