@@ -2,7 +2,7 @@ import threading
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
@@ -94,6 +94,7 @@ def test_number_type_and_memory_order_do_not_matter(kind):
 
 
 @given(arrays(float, array_shapes(min_dims=3, max_dims=3, max_side=12)))
+@example(np.array([[[1, 0], [1, 0], [0, 1]], [[0, 0], [0, 0], [0, 0]]]) * 5.42071549e16)
 def test_any_numbers_give_a_sound_result_or_a_clear_error(cube):
     try:
         selection = select_bands(cube, smooth=True)

@@ -33,7 +33,9 @@ pub fn select_bands<T: Sample>(spectra: &Spectra<T>, smooth: bool) -> Selection 
     }
     let (blocks, pixels) = layout::lay_out(spectra, smooth);
     let mut search = Search { blocks, pixels, bands: (0..spectra.bands()).collect(), scratch: Vec::new() };
-    let (order, curve) = (0..spectra.bands()).map(|_| search.step()).unzip();
+    // Rounding can carry a perfect split just past 1.
+    let steps = (0..spectra.bands()).map(|_| search.step());
+    let (order, curve) = steps.map(|(band, difference)| (band, difference.clamp(0.0, 1.0))).unzip();
     Selection { order, curve }
 }
 
