@@ -1,5 +1,6 @@
 """What all screens share: the frame, the keys that work everywhere, and help."""
 
+from abc import abstractmethod
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
@@ -90,8 +91,9 @@ class Page(Screen[None], inherit_bindings=False):
         yield self._status
         yield self._keys
 
+    @abstractmethod
     def body(self) -> ComposeResult:
-        raise NotImplementedError
+        """The widgets between the tabs and the status line."""
 
     def enter(self, subject: Any = None) -> None:
         """The user has come to this screen."""

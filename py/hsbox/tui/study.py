@@ -2,6 +2,7 @@
 
 import functools
 import math
+from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Pane(NamedTuple):
     note: str = ""
 
 
-class Study:
+class Study(ABC):
     """What scans and photographs have in common."""
 
     def __init__(self, run: Run) -> None:
@@ -37,8 +38,8 @@ class Study:
         self.cube = load_cube(run.path)
         self.bands: int = self.cube.values.shape[2]
 
-    def overview(self) -> list[Pane]:
-        raise NotImplementedError
+    @abstractmethod
+    def overview(self) -> list[Pane]: ...
 
     def band(self, index: int) -> list[Pane]:
         nm = self.cube.wavelengths_nm
@@ -52,15 +53,15 @@ class Study:
         marked = () if band is None else (band,)
         return spectrum_graph(f"Spectrum at {place}", self.cube.wavelengths_nm, self.cube.values[row, column], *marked)
 
+    @abstractmethod
     def graphs(self) -> list[Graph]:
         """The graphs of the whole run."""
-        raise NotImplementedError
 
-    def describe(self) -> list[Part]:
-        raise NotImplementedError
+    @abstractmethod
+    def describe(self) -> list[Part]: ...
 
-    def _band_picture(self, index: int) -> NDArray[Any]:
-        raise NotImplementedError
+    @abstractmethod
+    def _band_picture(self, index: int) -> NDArray[Any]: ...
 
 
 class ScanStudy(Study):
