@@ -6,7 +6,9 @@ import signal
 import socket
 import stat
 import subprocess
+import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -19,7 +21,7 @@ from hsbox.station.client import Client
 from hsbox.station.core import Station
 from hsbox.station.messages import Look, Start, encode, socket_address
 from hsbox.station.requests.simulation import Simulation
-from hsbox.station.server import respond
+from hsbox.station.server import Server, respond
 from tests.station import kit
 
 SLOW_SCAN = ["scan", "--size", "20x8", "--sim", "--sim-pages", "8", "--profile", "fast", "--sim-speed", "5"]
@@ -45,7 +47,12 @@ def look(home):
 def scanning(hsbox, home):
     """`hsbox scan`, a few points in."""
     command = subprocess.Popen([hsbox.program, *SLOW_SCAN], stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    wait_for(lambda: (s := look(home)) and s.job and s.job.progress.stage == "Scanning" and s.job.progress.done > 3)
+
+    def under_way():
+        assert command.poll() is None, command.stderr.read()
+        return (s := look(home)) and s.job and s.job.progress.stage == "Scanning" and s.job.progress.done > 3
+
+    wait_for(under_way)
     yield command
     command.kill()
     command.communicate()
@@ -59,6 +66,30 @@ def test_status_starts_nothing(hsbox, home):
     assert (status["station_pid"], status["job"]) == (None, None)
     assert not any(home.iterdir())
     assert "No job is running" in hsbox("stop", code=6).stderr
+
+
+def test_a_starter_gets_a_station_though_a_passing_client_sent_the_first_away(home, monkeypatch):
+    passed = []
+
+    def let_a_client_pass(seconds):
+        if not passed:
+            passed.append(wait_for(lambda: look(home)).pid)
+            wait_for(lambda: not os.path.exists(f"/proc/{passed[0]}"))
+        time.sleep(seconds)
+
+    monkeypatch.setattr("hsbox.station.client.time", SimpleNamespace(monotonic=time.monotonic, sleep=let_a_client_pass))
+    with Client.connect_or_start(Home(home)) as client:
+        assert client.send(Look()).pid != passed[0]
+
+
+def test_a_station_that_has_decided_to_leave_answers_nobody(home):
+    with Server(Station(Home(home))) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        with Client.connect(Home(home)):
+            assert not server.leave_unless_needed()
+        wait_for(server.leave_unless_needed)
+        assert Client.connect(Home(home)) is None
+        server.shutdown()
 
 
 def test_other_clients_steer_the_job_and_cannot_start_a_second(hsbox, home, scanning):

@@ -1,11 +1,12 @@
 """The client's end of the station's socket."""
 
 import contextlib
+import os
 import socket
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import msgspec
@@ -18,6 +19,8 @@ LOG_FILE = "station.log"
 _REPLY_TIMEOUT_S = 60.0
 _START_TIMEOUT_S = 60.0
 _WATCH_INTERVAL_S = 0.2
+# How a sound station can end before its starter meets it: another client came and went first, or the lock was held.
+_GAVE_WAY = (0, StationError.exit_code)
 
 
 class Client:
@@ -56,29 +59,17 @@ class Client:
         if home.root == SERVICE_HOME:
             # A user's own station would leave runs there that the service cannot resume.
             raise StationError("The hsbox service is not running.", "Run `sudo systemctl start hsbox`.")
-        import os
-        import subprocess
-
         home.load_config()  # a bad setting is reported here, not in the station's log
-        home.root.mkdir(parents=True, exist_ok=True)
-        with (home.root / LOG_FILE).open("ab") as log:
-            station = subprocess.Popen(
-                [sys.executable, "-P", "-m", "hsbox", "serve", "--leave-when-idle"],
-                env=os.environ | {"HSBOX_HOME": str(home.root)},
-                cwd="/",
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        threading.Thread(target=station.wait, daemon=True).start()
+        exit_code = _start_station(home)
         deadline = time.monotonic() + _START_TIMEOUT_S
         while True:
-            gave_up = station.returncode is not None or time.monotonic() > deadline
+            ended = exit_code()
             if client := cls.connect(home):  # perhaps another command's station, which won the lock
                 return client
-            if gave_up:
+            if ended not in (None, *_GAVE_WAY) or time.monotonic() > deadline:
                 raise StationError("The station did not start.", f"See {home.root / LOG_FILE}.")
+            if ended is not None:
+                exit_code = _start_station(home)
             time.sleep(0.01)
 
     def send(self, command: Command) -> Status:
@@ -122,3 +113,22 @@ class Client:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _start_station(home: Home) -> Callable[[], int | None]:
+    """Start a detached station, and return a function that gives its exit code once it has ended."""
+    import subprocess  # slow to import, and most commands find a station running
+
+    home.root.mkdir(parents=True, exist_ok=True)
+    with (home.root / LOG_FILE).open("ab") as log:
+        station = subprocess.Popen(
+            [sys.executable, "-P", "-m", "hsbox", "serve", "--leave-when-idle"],
+            env=os.environ | {"HSBOX_HOME": str(home.root)},
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    threading.Thread(target=station.wait, daemon=True).start()
+    return lambda: station.returncode

@@ -26,7 +26,7 @@ class _Conversation(socketserver.StreamRequestHandler):
     server: "Server"
 
     def handle(self) -> None:
-        with self.server.counting_client(), contextlib.suppress(OSError):
+        with contextlib.suppress(OSError), self.server.counting_client():
             while line := self.rfile.readline(MAX_LINE_BYTES):
                 self.wfile.write(encode(respond(self.server.station, line)))
                 if not line.endswith(b"\n"):
@@ -56,7 +56,8 @@ class Server(socketserver.ThreadingUnixStreamServer):
 
     def __init__(self, station: Station) -> None:
         self.station = station
-        self.clients = 0
+        self._clients = 0
+        self._leaving = False
         self.client_left = threading.Event()
         self._counting = threading.Lock()
         with socket_address(station.home) as address:
@@ -76,13 +77,25 @@ class Server(socketserver.ThreadingUnixStreamServer):
     @contextlib.contextmanager
     def counting_client(self) -> Iterator[None]:
         with self._counting:
-            self.clients += 1
+            if self._leaving:
+                raise ConnectionAbortedError
+            self._clients += 1
         try:
             yield
         finally:
             with self._counting:
-                self.clients -= 1
+                self._clients -= 1
             self.client_left.set()
+
+    @property
+    def needed(self) -> bool:
+        return self._clients > 0 or self.station.busy
+
+    def leave_unless_needed(self) -> bool:
+        """Decide to leave and turn newcomers away in one step, so that no client is answered and then dropped."""
+        with self._counting:
+            self._leaving = not self.needed
+            return self._leaving
 
 
 def _group_name(path: Path) -> str | None:

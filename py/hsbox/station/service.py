@@ -49,11 +49,11 @@ def serve(home: Home, *, leave_when_idle: bool = False, attachment: Attachment |
             if time.monotonic() - tended_at > _TEND_INTERVAL_S:
                 station.tend(always=not leave_when_idle)
                 tended_at = time.monotonic()
-            if station.busy or server.clients:
+            if server.needed:
                 needed_at = time.monotonic()
                 continue
             patience_s = idle_s if station.holds_hardware else 0.0 if met_a_client else _FIRST_CLIENT_S
-            if leave_when_idle and time.monotonic() - needed_at >= patience_s:
+            if leave_when_idle and time.monotonic() - needed_at >= patience_s and server.leave_unless_needed():
                 return
 
 
