@@ -88,6 +88,10 @@ def word_pair(rng: Generator, fonts: Fonts, single: bool = False) -> Pair:
         second, letters = _folded(rng, second), []
     if rng.random() < 0.07:
         first, letters = artwork.distort(rng, first), []
+    if rng.random() < 0.5:  # narrower and wider cuts stand in for the fonts that training lacks
+        columns = round(shape[1] * log_uniform(rng, 0.85, 1.12))
+        first, second = (resample(page, (shape[0], columns)).clip(0, 1) for page in (first, second))
+        letters = [Letter(kind, x * columns / shape[1]) for kind, x in letters]
     return _scan(rng, first, second * (not single))._replace(letters=letters)
 
 
