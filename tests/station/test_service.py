@@ -8,6 +8,7 @@ import stat
 import subprocess
 import threading
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -74,7 +75,7 @@ def test_a_starter_gets_a_station_though_a_passing_client_sent_the_first_away(ho
     def let_a_client_pass(seconds):
         if not passed:
             passed.append(wait_for(lambda: look(home)).pid)
-            wait_for(lambda: not os.path.exists(f"/proc/{passed[0]}"))
+            wait_for(lambda: not Path(f"/proc/{passed[0]}").exists())
         time.sleep(seconds)
 
     monkeypatch.setattr("hsbox.station.client.time", SimpleNamespace(monotonic=time.monotonic, sleep=let_a_client_pass))
