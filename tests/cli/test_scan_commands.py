@@ -8,6 +8,7 @@ import pytest
 import hsbox as api
 from hsbox.cli.main import COMMANDS
 from hsbox.cli.main import hsbox as root
+from tests.support import wait_for
 
 SMALL = ("scan", "--size", "30x9", "--sim", "--sim-text", "ABC", "--sim-pages", "10")
 
@@ -35,10 +36,11 @@ def test_status_loads_nothing_heavy():
     assert not {"numpy", "textual", "PIL", "hsbox.sim"} & set(loaded)
 
 
-def test_demo_draws_a_picture_and_says_that_it_is_simulated(hsbox):
+def test_demo_draws_a_picture_and_says_that_it_is_simulated(hsbox, home):
     shown = hsbox("demo").stdout
     assert "simulated" in shown.lower()
     assert sum(len(line) > 60 for line in shown.splitlines()) > 5
+    wait_for(lambda: not (home / "station.sock").exists())  # the station leaves in its own time
     assert hsbox.json("status")["station_pid"] is None
 
 

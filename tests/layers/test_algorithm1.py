@@ -1,4 +1,6 @@
+import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from hsbox import _core
 from hsbox.errors import InputError
 from hsbox.layers.algorithm1 import MAX_BANDS, mean_difference, normalise, select_bands, smooth_spectra
 from tests.layers import oracle
+from tests.support import PATIENCE_S
 
 
 @st.composite
@@ -127,11 +130,19 @@ def test_the_binding_refuses_an_array_that_it_would_misread():
 
 
 def test_other_threads_run_meanwhile():
-    cube = np.random.default_rng(4).random((60, 60, 200))
-    worker = threading.Thread(target=_core.select_bands, args=(cube, np.ones((60, 60), bool), True))
-    worker.start()
-    turns = 0
-    while worker.is_alive():
-        worker.join(0.001)
-        turns += 1
-    assert turns > 2
+    """With forced switches off, the other thread can only get its turn inside the call."""
+    arguments = np.random.default_rng(4).random((30, 30, 100)), np.ones((30, 30), bool), True
+    _core.select_bands(*arguments)  # a first call may let go of the lock just to import
+    go, ran, interval = threading.Event(), [], sys.getswitchinterval()
+    other = threading.Thread(target=lambda: ran.append(go.wait()))
+    other.start()
+    sys.setswitchinterval(2 * PATIENCE_S)
+    try:
+        go.set()
+        deadline = time.monotonic() + PATIENCE_S
+        while not ran and time.monotonic() < deadline:
+            _core.select_bands(*arguments)
+        assert ran
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()

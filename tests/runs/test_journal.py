@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hsbox.errors import InputError, StorageError
 from hsbox.runs import journal
 from hsbox.runs.journal import JournalReader, JournalWriter, encode_record
+from tests.support import PATIENCE_S
 
 records = st.lists(st.tuples(st.integers(0, 255), st.binary(max_size=60)), min_size=1, max_size=12)
 
@@ -71,7 +72,7 @@ def test_a_stalled_sync_holds_up_no_append_and_a_failed_one_is_reported(tmp_path
     monkeypatch.setattr(journal, "SYNC_INTERVAL_S", 0.01)
     writer = JournalWriter(tmp_path / "journal.bin")
     monkeypatch.setattr(os, "fsync", bad_card)
-    assert stalled.wait(30)
+    assert stalled.wait(PATIENCE_S)
     writer.append(1, b"point")
     assert list(JournalReader(tmp_path / "journal.bin").read()) == [(1, b"point")]
     release.set()

@@ -1,5 +1,5 @@
+import itertools
 import sys
-import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,6 +14,9 @@ from hsbox.station.button_signals import Light, PressDetector
 from hsbox.station.core import Station
 from hsbox.station.requests.simulation import Simulation
 from tests.station.sticks import Sticks
+from tests.support import wait_for
+
+LONG_SCAN = {"preset": {"size_mm": [78, 18]}}  # five minutes at five times real time, so only a stop ends it
 
 
 @pytest.fixture
@@ -22,13 +25,6 @@ def station(home):
     station = Station(Home(home))
     yield station
     station.close(20)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def settled(panel):
@@ -78,6 +74,7 @@ def test_the_preset_can_be_a_photograph(station):
 
 
 def test_presses_pause_continue_and_stop(station):
+    station.home.update_config(LONG_SCAN)
     panel = Panel(station, Simulation(speed=5))
     panel.step("short")
     panel.step("short")
@@ -95,19 +92,23 @@ def test_a_bad_config_shows_as_an_error(station):
 
 
 def test_through_gpiozero(station, monkeypatch):
-    factory = MockFactory()
+    """A short press and then a long one, timed by the panel's own samples, which a busy machine cannot stretch."""
+    station.home.update_config(LONG_SCAN)
+    factory, contact, seen = MockFactory(), itertools.chain("." * 5 + "#" * 10 + "." * 40, itertools.repeat("#")), []
+
+    def next_sample():
+        pin = factory.pin(17)
+        (pin.drive_low if next(contact) == "#" else pin.drive_high)()
+        seen.append((station.busy, factory.pin(27).state))
+        return 0.015 * len(seen)
+
+    monkeypatch.setattr(button, "time", SimpleNamespace(monotonic=next_sample))
     monkeypatch.setattr(button_pins, "pin_factory", lambda: factory)
     monkeypatch.setattr(button, "Panel", lambda station: Panel(station, Simulation(speed=5)))
     with attach_panel(station):
-        contact, led = factory.pin(17), factory.pin(27)
-        wait_for(lambda: led.state)
-        time.sleep(0.15)
-        contact.drive_low()
-        time.sleep(0.25)
-        contact.drive_high()
-        wait_for(lambda: station.busy and not led.state)
-        contact.drive_low()
-        wait_for(lambda: not station.busy)
+        led = factory.pin(27)
+        wait_for(lambda: (job := station.status().job) and job.ended)
+    assert {(False, True), (True, True), (True, False)} <= set(seen)  # steady when ready, and blinking when busy
     assert (station.status().job.state, led.state) == ("stopped", False)
 
 

@@ -7,9 +7,6 @@ import socket
 import stat
 import subprocess
 import threading
-import time
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -18,22 +15,15 @@ from hypothesis import strategies as st
 from hsbox.config import Home
 from hsbox.runs.folder import RunStore
 from hsbox.station import service
-from hsbox.station.client import Client
+from hsbox.station.client import Client, _start_station
 from hsbox.station.core import Station
 from hsbox.station.messages import Look, Start, encode, socket_address
 from hsbox.station.requests.simulation import Simulation
 from hsbox.station.server import Server, respond
 from tests.station import kit
+from tests.support import PATIENCE_S, wait_for
 
-SLOW_SCAN = ["scan", "--size", "20x8", "--sim", "--sim-pages", "8", "--profile", "fast", "--sim-speed", "5"]
-
-
-def wait_for(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return value
+SLOW_SCAN = ["scan", "--sim", "--sim-pages", "8", "--profile", "fast", "--sim-speed", "5", "--size"]
 
 
 def look(home):
@@ -45,21 +35,25 @@ def look(home):
 
 
 @pytest.fixture
-def scanning(hsbox, home):
-    """`hsbox scan`, a few points in."""
-    command = subprocess.Popen([hsbox.program, *SLOW_SCAN], stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+def scanning(hsbox, home, request):
+    """`hsbox scan`, a few points in. It lasts ten seconds more, unless the test asks for another size."""
+    arguments = [hsbox.program, *SLOW_SCAN, getattr(request, "param", "20x8")]
+    command = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
     def under_way():
         assert command.poll() is None, command.stderr.read()
-        return (s := look(home)) and s.job and s.job.progress.stage == "Scanning" and s.job.progress.done > 3
+        status = (home / "runs/0001").exists() and look(home)  # an earlier look could send the new station away
+        return status and status.job.progress.stage == "Scanning" and status.job.progress.done > 3
 
-    wait_for(under_way)
-    yield command
-    command.kill()
-    command.communicate()
-    if status := look(home):
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(status.pid, signal.SIGKILL)
+    try:
+        wait_for(under_way)
+        yield command
+    finally:
+        command.kill()
+        command.communicate()
+        if status := look(home):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(status.pid, signal.SIGKILL)
 
 
 def test_status_starts_nothing(hsbox, home):
@@ -72,13 +66,14 @@ def test_status_starts_nothing(hsbox, home):
 def test_a_starter_gets_a_station_though_a_passing_client_sent_the_first_away(home, monkeypatch):
     passed = []
 
-    def let_a_client_pass(seconds):
+    def start_and_let_a_client_pass(where):
+        exit_code = _start_station(where)
         if not passed:
             passed.append(wait_for(lambda: look(home)).pid)
-            wait_for(lambda: not Path(f"/proc/{passed[0]}").exists())
-        time.sleep(seconds)
+            wait_for(lambda: exit_code() is not None)
+        return exit_code
 
-    monkeypatch.setattr("hsbox.station.client.time", SimpleNamespace(monotonic=time.monotonic, sleep=let_a_client_pass))
+    monkeypatch.setattr("hsbox.station.client._start_station", start_and_let_a_client_pass)
     with Client.connect_or_start(Home(home)) as client:
         assert client.send(Look()).pid != passed[0]
 
@@ -93,9 +88,10 @@ def test_a_station_that_has_decided_to_leave_answers_nobody(home):
         server.shutdown()
 
 
+@pytest.mark.parametrize("scanning", ["78x18"], indirect=True)  # to outlast five commands on any machine
 def test_other_clients_steer_the_job_and_cannot_start_a_second(hsbox, home, scanning):
     assert hsbox.json("pause")["job"]["state"] == "paused"
-    assert "Scanning" in hsbox(*SLOW_SCAN, code=6).stderr
+    assert "Scanning" in hsbox(*SLOW_SCAN, "20x8", code=6).stderr
     assert "already serves" in hsbox("serve", code=6).stderr
     assert stat.S_IMODE((home / "station.sock").stat().st_mode) == 0o600
     assert hsbox.json("continue")["job"]["state"] == "running"
@@ -115,12 +111,14 @@ def test_ctrl_c_stops_cleanly_and_says_how_to_resume(hsbox, scanning):
 
 def test_scan_outlives_its_terminal_and_bad_clients(home, scanning):
     scanning.send_signal(signal.SIGHUP)
+    run = RunStore(home / "runs").find("1")
     with socket.socket(socket.AF_UNIX) as rude, socket.socket(socket.AF_UNIX) as deaf:
         for client in (rude, deaf):
             client.connect(str(home / "station.sock"))
         rude.sendall(b"\xff{nonsense\n" + b"half a line")
         deaf.sendall(encode(Look()) * 2000)
-        wait_for(lambda: RunStore(home / "runs").find("1").state == "complete")
+        wait_for(lambda: run.state != "running")
+    assert (run.state, run.record.results["points"]) == ("complete", 160)
 
 
 def test_scan_resumes_after_the_station_is_killed(hsbox, home, scanning):
@@ -137,7 +135,7 @@ def test_service_tells_systemd_and_ends_cleanly_in_a_deep_home(hsbox, tmp_path, 
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         name = f"hsbox-test-{os.getpid()}"
         systemd.bind("\0" + name)
-        systemd.settimeout(60)
+        systemd.settimeout(PATIENCE_S)
         with subprocess.Popen([hsbox.program, "serve"], env=os.environ | {"NOTIFY_SOCKET": "@" + name}) as station:
             try:
                 assert [systemd.recv(64), systemd.recv(64)] == [b"READY=1", b"WATCHDOG=1"]
