@@ -1,6 +1,7 @@
 """From an empty home to a picture, and what can go wrong on the way."""
 
 import asyncio
+import threading
 
 import msgspec
 import numpy as np
@@ -156,3 +157,53 @@ async def test_the_live_spectrum_ends_at_the_limit_for_one_spot_though_a_key_pus
                 await asyncio.sleep(0.5)
         assert not user.page.jogger.looking
         await user.sees("to spare the sample")
+
+
+@pytest.fixture
+def slow_connection(monkeypatch):
+    """Jogs that wait for `go_on`, and take no notice of a stop, as opening a real plotter's port does."""
+    jogs, go_on = [], threading.Event()
+
+    def jog(request, job, rig):
+        jogs.append(request)
+        go_on.wait(60)
+        place = request.to_mm or (50.0, 50.0)
+        return {"position_mm": place, "can_home": True, "travel_mm": (200, 100), "seconds_per_mm_step": 0.2}
+
+    monkeypatch.setattr("hsbox.station.core.carry_out", jog)
+    yield jogs, go_on
+    go_on.set()
+
+
+@pytest.mark.parametrize("keys", ["right", "enter y"])
+async def test_a_stop_while_the_plotter_connects_cancels_what_was_to_follow(station, slow_connection, keys):
+    jogs, go_on = slow_connection
+    async with sitting(simulation=None) as user:
+        user.press("2", *keys.split())
+        await user.until(lambda: jogs)
+        user.press("space")
+        await user.until(lambda: station.status().job.state == "stopping")
+        go_on.set()
+        await user.until(lambda: not user.page.jogger.busy)
+        assert jogs == [Jog()]
+        assert not user.app.jobs.scanning
+
+
+async def test_keys_typed_ahead_move_the_head_in_their_order(station, slow_connection):
+    jogs, go_on = slow_connection
+    async with sitting(simulation=None) as user:
+        user.press("2", "g", "right", "t", "down")
+        await user.until(lambda: jogs)
+        go_on.set()
+        await user.until(lambda: not user.page.jogger.busy)
+    assert jogs[1:] == [Jog(to_mm=(0, 0)), Jog(by_mm=(1, 0)), Jog(to_mm=(0, 0), trace_mm=(78, 18)), Jog(by_mm=(0, 1))]
+
+
+async def test_after_a_change_of_rig_the_menu_shows_the_offer_that_enter_takes(monkeypatch):
+    monkeypatch.setattr("hsbox.station.inventory.attached_devices", lambda config: [])
+    async with sitting() as user:
+        user.press("down")
+        await user.sees("► Photograph")
+        user.press("v")
+        await user.sees("New jobs use the real hardware")
+        assert f"► {user.page.menu.item.title}" in user.text

@@ -18,6 +18,8 @@ from hsbox.tui.page import Page, Refresher
 _MOST_AHEAD_MM = 20.0  # a held key repeats faster than the head moves, and the head must not run on for long
 _LOOK_REST_S = 0.7
 
+_Action = Callable[[], Jog | None]
+
 
 class Whereabouts(msgspec.Struct, frozen=True):
     """The part of a jog's result that describes the plotter."""
@@ -37,7 +39,7 @@ class Jogger:
         self.looking = False
         self._page = page
         self._changed = changed
-        self._queue: list[Place | Jog | Callable[[], object]] = []
+        self._queue: list[Place | Jog | _Action] = []
         self._spot: Place | None = None
         self._on_spot_since = 0.0
         self._most_on_spot_s = 0.0
@@ -49,8 +51,8 @@ class Jogger:
     def busy(self) -> bool:
         return self._worker.busy
 
-    def add(self, step: Jog | Callable[[], object]) -> None:
-        """Send a request, or call a function, once the moves before it are done."""
+    def add(self, step: Jog | _Action) -> None:
+        """Once the moves before it are done, send a request, or call a function and send any that it returns."""
         self._queue.append(step)
         self._wake()
 
@@ -103,22 +105,23 @@ class Jogger:
         try:
             while self._queue or self.looking:
                 self._queued.clear()
-                await (self._take(self._queue.pop(0)) if self._queue else self._look_once())
+                if not self._queue:
+                    await self._look_once()
+                elif self.plotter is None and not isinstance(self._queue[0], Jog):
+                    await self._send(Jog())  # the step stays in the queue meanwhile, where `halt` can reach it
+                else:
+                    await self._take(self._queue.pop(0))
         except Exception:
             self.halt()
             raise
         finally:
             self._changed()
 
-    async def _take(self, step: Place | Jog | Callable[[], object]) -> None:
-        if isinstance(step, Jog):
-            await self._send(step)
-        elif self.plotter is None and not await self._send(Jog()):
-            return
-        elif isinstance(step, tuple):
+    async def _take(self, step: Place | Jog | _Action) -> None:
+        if isinstance(step, tuple):
             await self._move(step)
-        else:
-            step()
+        elif (request := step if isinstance(step, Jog) else step()) is not None:
+            await self._send(request)
 
     async def _move(self, by_mm: Place) -> None:
         plotter, position = self.plotter, self.require_position()
@@ -154,7 +157,7 @@ class Jogger:
         elif not self._queued.is_set():  # it failed, or was stopped from elsewhere
             self.halt()
 
-    async def _send(self, request: Jog) -> bool:
+    async def _send(self, request: Jog) -> None:
         box = self._page.box
         result = await box.jobs.carry_out(request, box.simulation)
         if result is None:
@@ -166,4 +169,3 @@ class Jogger:
         else:
             self.plotter = msgspec.convert(result, Whereabouts)
         self._changed()
-        return result is not None

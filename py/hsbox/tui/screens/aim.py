@@ -107,10 +107,11 @@ class AimPage(Page):
         self.jogger.add(mark)
 
     def action_go(self) -> None:
-        def go() -> None:
-            if place := self.jogger.require_position():
-                first, second = self.draft.corners
-                self.jogger.add(Jog(to_mm=second if math.dist(place, first) < _STRIDES_MM[0] else first))
+        def go() -> Jog | None:
+            if (place := self.jogger.require_position()) is None:
+                return None
+            first, second = self.draft.corners
+            return Jog(to_mm=second if math.dist(place, first) < _STRIDES_MM[0] else first)
 
         self.jogger.add(go)
 
@@ -129,7 +130,7 @@ class AimPage(Page):
     def action_trace(self) -> None:
         raster = self.draft.raster()
         self.jogger.look(False)
-        self.jogger.add(lambda: self.jogger.add(Jog(to_mm=self._origin(raster), trace_mm=raster.size_mm)))
+        self.jogger.add(lambda: Jog(to_mm=self._origin(raster), trace_mm=raster.size_mm))
 
     def action_store(self) -> None:
         raster = self.draft.raster()

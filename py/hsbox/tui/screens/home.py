@@ -99,7 +99,7 @@ class HomePage(Page):
     def action_switch_rig(self) -> None:
         self.box.simulation = None if self.box.simulation else Simulation(speed=_WATCHABLE_SPEED)
         self.box.say("New jobs use the virtual rig." if self.box.simulation else "New jobs use the real hardware.")
-        self.menu.index = 0
+        self.menu.move(-self.menu.index)
         self._show()
 
     async def _look_around(self) -> None:
