@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
+from hsbox.errors import InputError
 from hsbox.loading import load_cube
 from hsbox.runs.folder import Run
 from tests.station.sticks import Sticks
@@ -78,6 +79,19 @@ async def test_enhance_and_separate_show_the_measurement_too_and_are_stored(run)
         user.press("s")
         await user.sees("Measured", "Layer 1 (inferred", "Layer 2 (inferred")
         assert (run.path / "separated" / "layer2.npy").is_file()
+
+
+async def test_the_picture_comes_back_when_enhancing_fails(run, monkeypatch):
+    def refuse(study, split):
+        raise InputError("The step is too coarse.", "Scan again.")
+
+    monkeypatch.setattr("hsbox.tui.study.ScanStudy.inference", refuse)
+    async with sitting() as user:
+        user.app.go("viewer", run)
+        user.page.action_mode("enhance")
+        await user.sees("too coarse")
+        await user.until(lambda: not user.page._worker.busy)
+        assert user.page.gallery.pictures[0].values is not None
 
 
 async def test_a_qr_code_is_shown_as_text_that_the_console_can_draw(run):

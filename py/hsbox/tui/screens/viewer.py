@@ -164,10 +164,12 @@ class ViewerPage(Page):
                 await self._fill(study)
         except Exception as error:
             if run is self.run and self.in_use:
-                self._mode = "overview"
+                failed_mode, self._mode = self._mode, "overview"
                 self.box.say("")
                 if self.study is None:
                     self.gallery.show([(title_of(run), None, explain(error).cause)])
+                elif failed_mode != "overview":
+                    self._worker.request()
                 raise
 
     async def _open(self, run: Run) -> "Study | None":
