@@ -81,7 +81,7 @@ def test_the_unit_stays_awake_only_while_it_is_open(bench):
 
 def test_the_lamp_goes_out_on_closing_even_in_a_scan(bench):
     bench.spectrometer.start()
-    assert not bench.spectrometer.wait(0.1)
+    bench.clock.sleep(0.1)
     assert bench.unit.lamp_lit
     bench.spectrometer.close()
     bench.spectrometer.close()

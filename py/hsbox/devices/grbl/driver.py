@@ -42,16 +42,13 @@ class Plotter:
     `bounds` is the known travel: set by `home` or `confine`, and None again whenever the position is lost.
     """
 
-    def __init__(
-        self, link: Link, clock: Clock, *, feed: float | None = None, cancel: Callable[[], bool] = lambda: False
-    ) -> None:
-        self.cancel = cancel
+    def __init__(self, link: Link, clock: Clock) -> None:
+        self.cancel: Callable[[], bool] = lambda: False
         self.bounds: Box | None = None
         self.recoveries = 0
         self.traffic: deque[tuple[float, str, bytes]] = deque(maxlen=_TRAFFIC_KEPT)  # the latest, for bug reports
         self._link = link
         self._clock = clock
-        self._feed = feed
         self._channel = Channel(link, clock, self.traffic)
         self._facts: Facts | None = None
         self._homed = False
@@ -183,10 +180,11 @@ class Plotter:
 
     def _feed_or_default(self, feed: float | None) -> float:
         fastest = math.hypot(*self.facts.max_feed)
-        chosen = feed if feed is not None else self._feed if self._feed is not None else fastest
-        if not chosen >= 1:
-            raise InputError(f"A feed of {chosen:g} mm/min is not possible.", "Give 1 mm/min or more.")
-        return min(chosen, fastest)
+        if feed is None:
+            return fastest
+        if not feed >= 1:
+            raise InputError(f"A feed of {feed:g} mm/min is not possible.", "Give 1 mm/min or more.")
+        return min(feed, fastest)
 
     @contextmanager
     def _guard(self) -> Iterator[None]:

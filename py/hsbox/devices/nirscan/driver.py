@@ -179,24 +179,23 @@ class Spectrometer:
                 raise ScanFailed("The lamp is off.", "Light it before scanning.")
             self._start()
 
-    def wait(self, timeout_s: float | None = None) -> bool:
-        """Wait for the scan to end; the head may move then. False if `timeout_s` passed first."""
+    def wait(self) -> None:
+        """Wait for the scan to end; the head may move then."""
         started = self._started
         if started is None:
-            return True
-        until = math.inf if timeout_s is None else self._clock.now() + timeout_s
-        self._clock.sleep(min(started + self._first_poll_s, until) - self._clock.now())
+            return
+        self._clock.sleep(started + self._first_poll_s - self._clock.now())
         last_busy = None
-        while (now := self._clock.now()) < until or last_busy is None:
+        while True:
+            asked_after = self._clock.now() - started
             if not self._status() & protocol.SCANNING:
                 self._started = None
                 self._learn_duration(last_busy)
-                return True
-            last_busy = now - started
+                return
+            last_busy = asked_after
             if last_busy > 3 * self._measuring_s + _PATIENCE_S:
                 raise SpectrometerLost("The spectrometer never finished its scan.", RECONNECT)
             self._clock.sleep(_POLL_S)
-        return False
 
     def read(self) -> Reading:
         """Fetch the scan that has ended. Raises `ScanFailed` unless it is new and whole."""

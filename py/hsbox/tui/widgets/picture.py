@@ -20,8 +20,8 @@ class Picture(Widget):
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"picture--gap", "picture--cursor"}
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.values: NDArray[Any] | None = None
         self.view = Viewport()
         self.scale = 1.0
