@@ -74,7 +74,7 @@ pub fn flatten(light: &Grid, mask: &Grid, geometry: &Geometry) -> Flat {
 fn slow_field(light: &Grid, bare: &Grid, level: f64, sigma: f64) -> Grid {
     let blur = Blur::round(bare, sigma);
     let first = blur.apply(&light.map(|value| value - level)).map(|change| level + change);
-    first.zip(&blur.apply(&light.minus(&first)), |first, second| first + second)
+    first.plus(&blur.apply(&light.minus(&first)))
 }
 
 /// Each row's own offset and slope, as far as rows differ by more than their noise and `least`.

@@ -133,7 +133,7 @@ fn without_glitches(picture: Grid, mask: &Grid, geometry: &Geometry) -> Grid {
         return picture;
     }
     let around = Blur::round(&sound, 0.7).apply(&picture);
-    picture.times(&sound).zip(&around.times(&mask.minus(&sound)), |kept, filled| kept + filled)
+    picture.times(&sound).plus(&around.times(&mask.minus(&sound)))
 }
 
 /// The noise of one pixel. Where fine detail may be signal, the spectra and the histogram also bound it.

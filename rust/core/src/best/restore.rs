@@ -61,9 +61,7 @@ fn lean_to_ink(share: f64) -> f64 {
 /// The correlation of the signal, without its noise, between pixels that share an edge.
 fn neighbour_likeness(darkness: &Grid, mask: &Grid, noise: f64) -> f64 {
     let centred = darkness.centred(mask);
-    let around = |grid: &Grid| {
-        grid.convolve(&[1.0], &[1.0, 0.0, 1.0]).zip(&grid.convolve(&[1.0, 0.0, 1.0], &[1.0]), |a, b| a + b)
-    };
+    let around = |grid: &Grid| grid.convolve(&[1.0], &[1.0, 0.0, 1.0]).plus(&grid.convolve(&[1.0, 0.0, 1.0], &[1.0]));
     let shared = centred.dot(&around(&centred)) / mask.dot(&around(mask)).max(1.0);
     let variance = darkness.variance(mask);
     shared / (variance - noise).max(0.02 * variance)
@@ -91,7 +89,7 @@ impl Problem<'_> {
         let mut velocity = ink.map(|_| 0.0);
         for _ in 0..ROUNDS {
             velocity = velocity.zip(&self.field(&ink).minus(&logits), |velocity, gap| momentum * velocity + rate * gap);
-            logits = logits.zip(&velocity, |logit, velocity| logit + velocity);
+            logits = logits.plus(&velocity);
             ink = logits.map(|logit| 1.0 / (1.0 + (-logit).exp()));
         }
         ink

@@ -1,6 +1,6 @@
 //! A few numbers side by side. The compiler turns their loops into AVX2 or NEON instructions.
 
-use std::ops::{Add, AddAssign, Index, IndexMut, Neg, Sub, SubAssign};
+use std::ops::{Add, AddAssign, Index, IndexMut, Neg, Sub};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(align(32))]
@@ -112,12 +112,5 @@ impl<const N: usize> AddAssign for Lanes<N> {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
-    }
-}
-
-impl<const N: usize> SubAssign for Lanes<N> {
-    #[inline(always)]
-    fn sub_assign(&mut self, other: Self) {
-        *self = *self - other;
     }
 }
