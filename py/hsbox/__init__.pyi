@@ -29,6 +29,7 @@ from .layers.spot_size import measure_spot as measure_spot
 from .layers.swir import extract_frame as extract_frame
 from .layers.verdict import Verdict as Verdict
 from .loading import load_cube as load_cube
+from .mask.alignment import check_alignment as check_alignment
 from .mask.calibration import load_calibration as load_calibration
 from .mask.datasheets import gather_datasheets as gather_datasheets
 from .mask.design import analyse as analyse

@@ -16,6 +16,7 @@ import numpy as np
 from hsbox.mask.alignment import check_alignment
 from hsbox.mask.calibration import Calibration
 from hsbox.mask.design import choose_inks
+from hsbox.mask.drift import NO_DRIFT
 from hsbox.mask.reconstruct import reconstruct
 from hsbox.mask.shot import prepare
 from hsbox.mask.tables import read_inks
@@ -63,9 +64,9 @@ def photographs(rig, scenes):
         yield rig.shoot()
 
 
-def cube_of(frame, calibration):
+def cube_of(frame, calibration, drift=NO_DRIFT):
     shot = prepare(frame, calibration)
-    return reconstruct(shot.values, calibration.cube, saturated=shot.unusable).values
+    return reconstruct(shot.values, calibration.cube, saturated=shot.unusable, drift=drift).values
 
 
 def main():
@@ -106,18 +107,17 @@ def main():
         if name == "Sweep":
             sweep = calibration
     if not arguments.brief:
-        print("\n| Mask moved by (px) | Scenes refused | PSNR if it went unnoticed (dB) |\n|---|---|---|")
-        for shift in (0.1, 0.2, 0.3, 1, 3):
+        print("\n| Mask moved by (px) | Scenes refused | PSNR (dB) | If it went unnoticed |\n|---|---|---|---|")
+        for shift in (0.1, 0.2, 0.35, 0.5, 1, 3):
             rig.bench.shift_px = (shift, 0)
             moved = list(photographs(rig, scenes))
             found = [
                 check_alignment(prepare(frame, sweep).values, frame.saturated, sweep.cube.values) for frame in moved
             ]
             refused = sum(each.verdict != "aligned" for each in found)
-            print(
-                f"| {shift} | {refused} of {len(scenes)} | {psnr(cube_of(frame, sweep) for frame in moved):.1f} |",
-                flush=True,
-            )
+            cubes = (cube_of(frame, sweep, each.drift) for frame, each in zip(moved, found, strict=True))
+            followed, unnoticed = "" if refused else f"{psnr(cubes):.1f}", psnr(cube_of(f, sweep) for f in moved)
+            print(f"| {shift} | {refused} of {len(scenes)} | {followed} | {unnoticed:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

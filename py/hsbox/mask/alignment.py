@@ -12,29 +12,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsbox.formats.blocks import release
+from hsbox.mask.drift import NO_DRIFT, Drift, split_response
 from hsbox.physics.mask import Floats
 
 SEARCH_PX = 8
-TOLERANCE_PX = 0.15
+TOLERANCE_PX = 0.4  # the most drift that is followed
 _PATCH = 24
 _PATCHES_A_SIDE = 10
 _MARGIN = SEARCH_PX + 2  # even, so that every patch starts on the same Bayer colour
 _SPECTRAL_TERMS = 6
 _SIGNIFICANT = 6.0  # standard errors
 _LEAST_CONTRAST = 0.02
+_BUCKLING_PX = 0.15
+_AS_COMPLEX: NDArray[Any] = np.array([1j, 1])  # turns (down, right) into the numbers that `Drift` uses
 
 Verdict = Literal["aligned", "moved", "different", "too dark", "no pattern", "unchecked"]
 
 
 class Alignment(msgspec.Struct, frozen=True):
-    """`shift_px` is how far the mask has moved right and down; for a turn, in the quarter that moved most.
+    """`shift_px` is how far the mask has moved right and down; for a turn, where it moved most.
 
     "different" means that the frame has detail but not this mask's, within the search. "too dark" means that it holds
-    only noise, and "no pattern" that the calibration has no mask to look for, or too little of one.
+    only noise, and "no pattern" that the calibration has no mask to look for, or too little of one. `drift` is the
+    small move of an "aligned" mask, which reconstruction must follow.
     """
 
     verdict: Verdict
     shift_px: tuple[float, float] | None = None
+    drift: Drift = NO_DRIFT
 
 
 def check_alignment(values: Floats, saturated: NDArray[np.bool_], response: NDArray[Any]) -> Alignment:
@@ -43,7 +48,8 @@ def check_alignment(values: Floats, saturated: NDArray[np.bool_], response: NDAr
         return Alignment("no pattern")
     corners = _corners(values)
     seen, usable = _patches(values, corners), ~_patches(saturated, corners)
-    film, colours = _split_response(_patches(response, corners, _MARGIN))
+    film, filters = split_response(_patches(response, corners, _MARGIN).astype(np.float32))
+    colours = filters[:2, :2] / (filters.max() or np.float32(1))
     grey = np.stack([film @ colour for colour in colours.reshape(4, -1)])
     if grey.std(axis=(2, 3)).mean() <= _LEAST_CONTRAST * grey.mean():
         return Alignment("no pattern")
@@ -51,8 +57,8 @@ def check_alignment(values: Floats, saturated: NDArray[np.bool_], response: NDAr
     found = _search(detail, grey)
     if found is None:
         return Alignment("different" if _has_structure(detail) else "too dark")
-    shift, certain = _refine(seen, usable, film, colours, found, corners)
-    return Alignment("moved" if certain else "aligned", (round(float(shift[1]), 2) + 0, round(float(shift[0]), 2) + 0))
+    fractions, weights = _patch_shifts(seen, usable, film, colours, found)
+    return _judge((fractions + found) @ _AS_COMPLEX, weights, corners)
 
 
 def _corners(values: Floats) -> NDArray[np.intp]:
@@ -75,21 +81,6 @@ def _patches(array: NDArray[Any], corners: NDArray[np.intp], margin: int = 0) ->
         patches.append(np.array(array[top - margin : top + _PATCH + margin, left - margin : left + _PATCH + margin]))
         release(array)
     return np.stack(patches)
-
-
-def _cells(patches: NDArray[Any]) -> NDArray[Any]:
-    """A view as (patches, cell rows, 2, cell columns, 2, ...), which lines up each Bayer colour."""
-    return patches.reshape(len(patches), patches.shape[1] // 2, 2, patches.shape[2] // 2, 2, *patches.shape[3:])
-
-
-def _split_response(patches: NDArray[Any]) -> tuple[Floats, Floats]:
-    """Part the film, which can move, from the sensor's colour filters (2, 2, bands), which cannot."""
-    cells = _cells(np.nan_to_num(patches.astype(np.float32, copy=False)))
-    cells = cells / np.float32(cells.max() or 1)
-    colours = cells.mean(axis=(0, 1, 3))
-    # Where a colour is nearly blind to a band, take the film as average instead of dividing by noise.
-    inverse = colours / (colours**2 + (0.005 * colours.max(axis=(0, 1))) ** 2 + 1e-20)
-    return (1 + (cells - colours[:, None]) * inverse[:, None]).reshape(patches.shape), colours
 
 
 def _detail(patches: Floats, usable: NDArray[np.bool_]) -> Floats:
@@ -142,36 +133,42 @@ def _search(detail: Floats, grey: Floats) -> tuple[int, int] | None:
     return found if total.max() > (_SIGNIFICANT if any(found) else _SIGNIFICANT / 2) * chance else None
 
 
-def _refine(
-    seen: Floats,
-    usable: NDArray[np.bool_],
-    film: Floats,
-    colours: Floats,
-    found: tuple[int, int],
-    corners: NDArray[np.intp],
-) -> tuple[NDArray[np.float64], bool]:
-    """The shift (down, right) to a fraction of a pixel, and whether it is certainly beyond the tolerance."""
-    fractions, weights = _patch_shifts(seen, usable, film, colours, found)
-    shifts = fractions + found
-    quarter = (corners > corners.mean(axis=0)) @ [2, 1]
-    overall, error = _pooled(shifts, weights)
-    if np.hypot(*overall) - 3 * error > TOLERANCE_PX:
-        return overall, True
-    # A turn or a change of scale cancels out over the whole frame, but not within a quarter of it.
+def _judge(moves: NDArray[np.complex128], weights: NDArray[np.float64], corners: NDArray[np.intp]) -> Alignment:
+    """Fit a shift, a turn and a change of scale to the patches' moves, and keep the terms that are certain."""
+    places = (corners + (_PATCH - 1) / 2) @ _AS_COMPLEX
+    centre = weights @ places / weights.sum()
+    offsets = places - centre
+    shift, shift_error = _fitted(moves, weights, np.ones_like(moves))
+    turn, turn_error = _fitted(moves - shift, weights, offsets)
+    reach = offsets[np.abs(shift + turn * offsets).argmax()]
+    if abs(shift) - 3 * shift_error > TOLERANCE_PX:
+        return _found("moved", shift)
+    if abs(shift + turn * reach) - 3 * (shift_error + turn_error * abs(reach)) > TOLERANCE_PX:
+        return _found("moved", shift + turn * reach)
+    # Film that has buckled moves in one part only, which no drift describes.
+    rest, quarter = moves - shift - turn * offsets, (corners > corners.mean(axis=0)) @ [2, 1]
     for chosen in (quarter == each for each in range(4)):
         if chosen.sum() >= 4:
-            local, error = _pooled(shifts[chosen], weights[chosen])
-            if np.hypot(*local) - 4 * error > TOLERANCE_PX:
-                return local, True
-    return overall, False
+            local, error = _fitted(rest[chosen], weights[chosen], np.ones(chosen.sum(), complex))
+            if abs(local) - 4 * error > _BUCKLING_PX:
+                return _found("moved", shift + local)
+    kept_shift, kept_turn = shift * (abs(shift) > 3 * shift_error), turn * (abs(turn) > 3 * turn_error)
+    return _found("aligned", shift, Drift(complex(kept_shift - kept_turn * centre), kept_turn))
 
 
-def _pooled(shifts: NDArray[np.float64], weights: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
-    """The weighted mean, and its standard error: from the fits' residuals or the scatter, whichever is worse."""
-    shares = weights / weights.sum()
-    mean = shares @ shifts
-    scatter = (shares**2 @ (shifts - mean) ** 2).sum()
-    return mean, float(np.sqrt(max(scatter, 8 / weights.sum())))
+def _found(verdict: Verdict, shift: complex, drift: Drift = NO_DRIFT) -> Alignment:
+    return Alignment(verdict, (round(float(shift.real), 2) + 0, round(float(shift.imag), 2) + 0), drift)
+
+
+def _fitted(
+    moves: NDArray[np.complex128], weights: NDArray[np.float64], term: NDArray[np.complex128]
+) -> tuple[complex, float]:
+    """The multiple of `term` nearest `moves`, and its standard error: from the weights or the scatter, if worse."""
+    information = weights @ np.abs(term) ** 2
+    shares = weights * term.conj() / information
+    multiple = shares @ moves
+    scatter = np.sum(np.abs(shares * (moves - multiple * term)) ** 2)
+    return complex(multiple), float(np.sqrt(max(scatter, 8 / information)))
 
 
 def _patch_shifts(
@@ -190,7 +187,11 @@ def _patch_shifts(
     here = terms(0, 0)
     spectrum, _ = _least_squares(here, target)
     ramps = np.indices((_PATCH, _PATCH)).reshape(2, -1).T / _PATCH - 0.5
-    gradients = [(terms(down, right) - terms(-down, -right)) @ spectrum / 2 for down, right in ((1, 0), (0, 1))]
+    # The slope of the quartic with which `drift` moves the film.
+    gradients = [
+        (8 * (terms(y, x) - terms(-y, -x)) - terms(2 * y, 2 * x) + terms(-2 * y, -2 * x)) @ spectrum / 12
+        for y, x in ((1, 0), (0, 1))
+    ]
     design = np.concatenate([*gradients, here, here @ spectrum * ramps], axis=2)
     solution, inverse = _least_squares(design, target)
     variance = ((target - design @ solution) ** 2).mean(axis=(1, 2)) + 1e-4 * (target**2).mean(axis=(1, 2)) + 1e-12

@@ -25,7 +25,7 @@ MAX_POINTS = 12
 SPOT_PX = 5  # a point's spectrum is the mean over this many pixels a side
 _CONTEXT_PX = 32
 _MANY_UNUSABLE = 0.005
-_NOTED_DRIFT_PX = 0.06
+_NOTED_DRIFT_PX = 0.2
 
 Point = tuple[int, int]  # x, y in pixels
 
@@ -83,6 +83,7 @@ def develop(
     """Reconstruct into each of `cube_files` (.npy or ENVI .hdr). They appear only once they are whole."""
     shape = rows, columns, _ = calibration.cube.values.shape
     recipe.check(shape)
+    shot = replace(shot, drift=alignment.drift)
     white = _white(shot, calibration, recipe, job)
     supported = supported_bands(calibration.cube) & (True if white is None else white.lit_bands)
     points = recipe.points or tuple(
@@ -159,6 +160,7 @@ def _strips(shot: Shot, calibration: Calibration, recipe: Recipe, job: Job, stag
         shot.values,
         calibration.cube,
         saturated=shot.unusable,
+        drift=shot.drift,
         method=recipe.method,
         model=recipe.model,
         progress=progress,
@@ -177,7 +179,7 @@ def _white(shot: Shot, calibration: Calibration, recipe: Recipe, job: Job) -> Wh
     if recipe.model is None:  # a model of the user's may be tied to the whole of one mask
         left, top = (max(start - _CONTEXT_PX, 0) // 2 * 2 for start in (x, y))
         window = np.s_[top : y + height + _CONTEXT_PX, left : x + width + _CONTEXT_PX]
-        shot = Shot(shot.values[window], shot.unusable[window])
+        shot = Shot(shot.values[window], shot.unusable[window], drift=shot.drift.seen_from(left, top))
         calibration = Calibration(replace(calibration.cube, values=calibration.cube.values[window], saturated=None))
         x, y = x - left, y - top
     return white_of_region(_strips(shot, calibration, recipe, job, stage), (x, y, width, height))
@@ -194,7 +196,7 @@ def _notes(shot: Shot, calibration: Calibration, alignment: Alignment, has_white
         notes.append(f"{share:.1%} of the pixels are saturated; their spectra are filled in from their neighbours.")
     if alignment.shift_px is not None and (drift := np.hypot(*alignment.shift_px)) > _NOTED_DRIFT_PX:
         notes.append(
-            f"The mask seems to have drifted by {drift:.2f} pixels, which adds grain. Calibrating again cures it."
+            f"The mask has drifted by {drift:.2f} pixels, which was allowed for. Calibrate again before it moves more."
         )
     if alignment.verdict == "too dark":
         notes.append("The frame holds little but noise, so the mask's position could not be checked.")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hsbox.errors import InputError
 from hsbox.formats.blocks import release
+from hsbox.mask.drift import NO_DRIFT, Drift, follow
 from hsbox.mask.reconstruct_linear import linear_tile
 from hsbox.mask.reconstruct_model import ModelSolver
 from hsbox.mask.reconstruct_tiles import ALIGNMENT, blend_strips, side_by_side, spans
@@ -36,6 +37,7 @@ def reconstruct(
     calibration: Cube,
     *,
     saturated: NDArray[np.bool_] | None = None,
+    drift: Drift = NO_DRIFT,
     method: Method = "best",
     model: Path | None = None,
     out: NDArray[np.float32] | None = None,
@@ -47,12 +49,15 @@ def reconstruct(
         frame: (rows, columns), linear, dark-subtracted and in the calibration's units, at any exposure.
         calibration: each pixel's response at 400, 410, ... 700 nm; may be memory-mapped.
         saturated: pixels to leave out of the fit. So is any pixel whose value or response is not finite.
+        drift: how the mask has moved since calibration, from `check_alignment`.
         method: "best" runs a network; "linear" is regularised least squares in small windows.
         model: an ONNX file from `hsbox train`, in place of the shipped one.
         out: where to put the cube, such as a memory-mapped file.
         progress: called with the tiles done and the tiles in all.
     """
-    strips = reconstruct_strips(frame, calibration, saturated=saturated, method=method, model=model, progress=progress)
+    strips = reconstruct_strips(
+        frame, calibration, saturated=saturated, drift=drift, method=method, model=model, progress=progress
+    )
     shape = calibration.values.shape
     if out is None:
         out = np.empty(shape, np.float32)
@@ -71,13 +76,14 @@ def reconstruct_strips(
     calibration: Cube,
     *,
     saturated: NDArray[np.bool_] | None = None,
+    drift: Drift = NO_DRIFT,
     method: Method = "best",
     model: Path | None = None,
     progress: Progress | None = None,
 ) -> Iterator[tuple[int, Floats]]:
     """As `reconstruct`, but as (first row, full-width rows) from the top down. Bad input is refused at the call."""
     check_calibration(calibration)
-    shot = _Shot(np.asarray(frame), calibration.values, saturated)
+    shot = _Shot(np.asarray(frame), calibration.values, saturated, drift)
     solver = _solver(method, model, calibration)
     units = shot.units()
     down, across = spans(shot.frame.shape[0]), spans(shot.frame.shape[1])
@@ -108,7 +114,9 @@ def _solver(method: Method, model: Path | None, calibration: Cube) -> Solver:
 class _Shot:
     """A frame and its response, read piece by piece with the unusable pixels zeroed in both."""
 
-    def __init__(self, frame: NDArray[Any], response: NDArray[Any], saturated: NDArray[np.bool_] | None) -> None:
+    def __init__(
+        self, frame: NDArray[Any], response: NDArray[Any], saturated: NDArray[np.bool_] | None, drift: Drift
+    ) -> None:
         size = response.shape[:2]
         if frame.shape != size or frame.dtype.kind not in "uif":
             raise InputError(
@@ -117,13 +125,14 @@ class _Shot:
             )
         if saturated is not None and np.shape(saturated) != size:
             raise InputError(f"`saturated` has shape {np.shape(saturated)}.", f"Give one of the frame's shape, {size}.")
-        self.frame, self._response = frame, response
+        self.frame, self._response, self._drift = frame, response, drift
         self._saturated = np.broadcast_to(False, size) if saturated is None else np.asarray(saturated, np.bool_)
 
     def units(self) -> Units:
         frames, responses = sample_patches(self.frame), sample_patches(self._response)
         if not np.nansum(responses, dtype=np.float64) > 0:
             raise InputError("The calibration shows no response to light.", "Calibrate again, with the lamp on.")
+        self._follow_drift(responses, sample_patches)
         _leave_out(frames, responses, sample_patches(self._saturated) > 0)
         if not responses.sum(dtype=np.float64) > 0:
             raise InputError("The frame is saturated or not a number all over.", "Take it again with less exposure.")
@@ -132,8 +141,15 @@ class _Shot:
     def tile(self, rows: slice, columns: slice) -> tuple[Floats, Floats]:
         frame, response = self.frame[rows, columns].astype(np.float32), self._response[rows, columns].astype(np.float32)
         release(self._response)
+        self._follow_drift(response[None], lambda picture: picture[None, rows, columns])
         _leave_out(frame, response, self._saturated[rows, columns])
         return frame, response
+
+    def _follow_drift(self, pieces: Floats, cut: Callable[[NDArray[Any]], NDArray[Any]]) -> None:
+        """`cut` takes the same pieces from any picture of the frame's size."""
+        if self._drift != NO_DRIFT:
+            down, right = (cut(each) for each in np.broadcast_arrays(*np.indices(self.frame.shape, sparse=True)))
+            follow(pieces, self._drift.at(right + 1j * down))
 
 
 def _leave_out(frame: Floats, response: Floats, saturated: NDArray[np.bool_]) -> None:

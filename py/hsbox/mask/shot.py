@@ -1,6 +1,6 @@
 """Bringing a frame into a calibration's units, and making sure that the two belong together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from hsbox.devices.camera.exposure import DIM_LEVEL, bright_level
 from hsbox.errors import InputError, SafetyError
 from hsbox.mask.alignment import SEARCH_PX, Alignment, check_alignment
 from hsbox.mask.calibration import Calibration
+from hsbox.mask.drift import NO_DRIFT, Drift
 from hsbox.mask.response import signal
 from hsbox.physics.frame import Frame
 from hsbox.physics.mask import Floats
@@ -24,6 +25,7 @@ class Shot:
     values: Floats
     unusable: NDArray[np.bool_]
     notes: tuple[str, ...] = ()
+    drift: Drift = NO_DRIFT
 
 
 def prepare(frame: Frame, calibration: Calibration, dark: Frame | float | None = None) -> Shot:
@@ -52,10 +54,9 @@ def prepare_white(frame: Frame, calibration: Calibration, dark: Frame | float | 
     if shot.values.mean() <= 0:
         raise SafetyError("The white frame holds no light.", "Take a new one.")
     try:
-        verify(shot, calibration, must_see_mask=True)
+        return replace(shot, drift=verify(shot, calibration, must_see_mask=True).drift)
     except SafetyError as error:
         raise SafetyError(f"The white frame will not do. {error.cause}", "Take a new one.") from error
-    return shot
 
 
 def _dark_level(

@@ -7,8 +7,7 @@ import msgspec
 import numpy as np
 
 from hsbox.physics.mask import Floats, bell
-
-FWHM_PER_SIGMA = 2.3548
+from hsbox.physics.spot import FWHM_PER_SIGMA
 
 
 class Light(msgspec.Struct, frozen=True):

@@ -10,8 +10,9 @@ import numpy as np
 
 from hsbox.physics import mask, sensor
 from hsbox.physics.frame import CameraMode
-from hsbox.physics.light import FWHM_PER_SIGMA, Datasheets, Light
+from hsbox.physics.light import Datasheets, Light
 from hsbox.physics.mask import WAVELENGTHS_NM, Floats
+from hsbox.physics.spot import FWHM_PER_SIGMA
 from hsbox.sim.camera.scene import load_scene, still_life
 
 # Peak and width of LEDs that are easy to buy.
@@ -95,8 +96,12 @@ class VirtualBench:
             return self._unmoved[window]
         moved = self._film
         for axis, shift in ((1, self.shift_px[0]), (0, self.shift_px[1])):
-            whole, part = int(np.floor(shift)), np.float32(shift % 1)
-            moved = (1 - part) * np.roll(moved, whole, axis) + part * np.roll(moved, whole + 1, axis)
+            whole, length = round(shift), moved.shape[axis]
+            moved = np.roll(moved, whole, axis)
+            if shift != whole:  # by its phases, because moving a film does not blur it as mixing neighbours would
+                phases = np.exp(-2j * np.pi * (shift - whole) * np.fft.rfftfreq(length))
+                waves = np.fft.rfft(moved, axis=axis) * phases.reshape(-1, *[1] * (2 - axis))
+                moved = np.fft.irfft(waves, length, axis).clip(0).astype(np.float32)
         return self._behind(moved)[window]
 
     @cached_property
