@@ -59,6 +59,7 @@ class Stage:
         self._find_zero()
         self._target, self._moving = None, False
         self._arrivals.clear()
+        job.raise_if_stopped()  # connecting takes seconds
 
     @property
     def can_home(self) -> bool:
