@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import msgspec
 from msgspec import Meta, field
 
-from hsbox.errors import InputError
+from hsbox.errors import InputError, require_known_version
 from hsbox.files import read_text, replacing
 
 CONFIG_VERSION = 1
@@ -30,8 +30,8 @@ class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
 
 class PlotterConfig(_Section, frozen=True):
     port: str = ""  # needed only where several serial adapters are attached
-    feed_mm_per_min: Annotated[float, Meta(gt=0, le=60000)] = 6000.0
-    trace_mm_per_min: Annotated[float, Meta(gt=0, le=6000)] = 600.0
+    feed_mm_per_min: Annotated[float, Meta(ge=1, le=60000)] = 6000.0
+    trace_mm_per_min: Annotated[float, Meta(ge=1, le=6000)] = 600.0
     settle_s: Annotated[float, Meta(ge=0, le=10)] = 0.03
 
 
@@ -156,9 +156,8 @@ class Home(msgspec.Struct, frozen=True):
             ) from error
 
     def _validate(self, values: dict[str, Any]) -> Config:
-        version = values.get("version")
-        if isinstance(version, int) and version > CONFIG_VERSION:
-            raise InputError(f"{self.config_file} has version {version}, from a newer hsbox.", "Update hsbox.")
+        if isinstance(version := values.get("version"), int):
+            require_known_version(self.config_file, version, CONFIG_VERSION)
         try:
             return msgspec.convert(values, Config)
         except msgspec.ValidationError as error:

@@ -53,6 +53,12 @@ class Stopped(HsboxError):
     exit_code = 130
 
 
+def require_known_version(source: object, version: float, newest: int) -> None:
+    """Refuse what a later hsbox has stored, which this one might read wrongly."""
+    if version > newest:
+        raise InputError(f"{source} has format version {version:g}, from a newer hsbox.", "Update hsbox.")
+
+
 def explain(error: BaseException) -> HsboxError:
     """Any failure as one with a cause and a remedy."""
     if isinstance(error, HsboxError):

@@ -1,15 +1,14 @@
-"""Inputs of the offline commands: finding them, describing a cube file, and keeping outputs away from them."""
+"""Inputs of the offline commands: finding them, and describing a cube file."""
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from hsbox.cli.common import Number, add_options
-from hsbox.errors import InputError
 from hsbox.formats.cube_options import VALUE_KINDS, WAVELENGTH_UNITS, CubeOptions
 
 _OPTIONS = (
@@ -19,11 +18,6 @@ _OPTIONS = (
     click.option("--wavelength-unit", type=click.Choice(WAVELENGTH_UNITS), help="Where the file does not say."),
     click.option("--values", type=click.Choice(VALUE_KINDS), help="What the numbers are. Absorbance becomes 10^-A."),
     click.option("--step", "step_mm", type=Number(0, min_open=True), help="Between pixels, in mm."),
-)
-
-
-out_option = click.option(
-    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Folder for the results."
 )
 
 
@@ -46,11 +40,3 @@ def file_or_run(text: str) -> Path:
     from hsbox.runs.folder import RunStore
 
     return RunStore(Home.find().runs).find(text).path
-
-
-def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """Refuse to go on if an output is one of the inputs, under any name."""
-    sources = [path for path in inputs if path.exists()]
-    for output in outputs:
-        if output.exists() and any(map(output.samefile, sources)):
-            raise InputError(f"Writing {output} would overwrite the input.", "Choose another name or folder.")

@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hsbox.cli.common import Number, add_options, json_option, notice, show
-from hsbox.cli.outputs import prepare_file
+from hsbox.cli.outputs import paper_option, pdf_option, prepare_file
 
 if TYPE_CHECKING:
     from hsbox.layers.embed.cells import Cells
 
 _USUAL_IMAGE_MM = 80
-pdf_option = click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The PDF.")
-paper_option = click.option("--paper", type=click.Choice(["a4", "letter"], False), default="a4", show_default=True)
 
 
 @click.group()

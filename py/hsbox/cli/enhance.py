@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from hsbox.cli.common import Number, json_option, show
-from hsbox.cli.cube_input import file_or_run, out_option
-from hsbox.cli.outputs import protect_files
+from hsbox.cli.cube_input import file_or_run
+from hsbox.cli.outputs import out_option, protect_files
 from hsbox.errors import InputError
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, get_args
 import click
 
 from hsbox.cli.common import Number, json_option, notice, show
-from hsbox.cli.cube_input import cube_options, file_or_run, out_option
-from hsbox.cli.outputs import protect_folder
+from hsbox.cli.cube_input import cube_options, file_or_run
+from hsbox.cli.outputs import out_option, protect_folder
 from hsbox.config import Method
 from hsbox.errors import InputError
 from hsbox.formats.cube_options import CubeOptions

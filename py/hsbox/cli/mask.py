@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 from hsbox.cli.common import SIZE, json_option, notice, show
-from hsbox.cli.embed import paper_option
 from hsbox.cli.mask_camera import calibrate, check, focus, ink_options
-from hsbox.cli.outputs import prepare_file, protect_folder
+from hsbox.cli.outputs import paper_option, prepare_file, protect_folder
 
 _PAPER_SIMULATION_INKS = 10
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from hsbox.cli.common import POINT, Number, json_option, show
-from hsbox.cli.cube_input import file_or_run, out_option
+from hsbox.cli.cube_input import file_or_run
 from hsbox.cli.hardware import run_job
-from hsbox.cli.outputs import protect_folder
+from hsbox.cli.outputs import out_option, protect_folder
 from hsbox.cli.simulation import sim_options
 from hsbox.errors import InputError
 from hsbox.station.requests.measure import MeasureMaterial

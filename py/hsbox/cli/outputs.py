@@ -3,8 +3,23 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from hsbox.cli.cube_input import protect_inputs
+import click
+
 from hsbox.errors import InputError
+
+out_option = click.option(
+    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Folder for the results."
+)
+pdf_option = click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The PDF.")
+paper_option = click.option("--paper", type=click.Choice(["a4", "letter"], False), default="a4", show_default=True)
+
+
+def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Refuse to go on if an output is one of the inputs, under any name."""
+    sources = [path for path in inputs if path.exists()]
+    for output in outputs:
+        if output.exists() and any(map(output.samefile, sources)):
+            raise InputError(f"Writing {output} would overwrite the input.", "Choose another name or folder.")
 
 
 def protect_files(inputs: Iterable[Path], outputs: Iterable[Path], *, overwrite: bool | None = None) -> None:

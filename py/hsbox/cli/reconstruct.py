@@ -6,8 +6,8 @@ from typing import Literal
 import click
 
 from hsbox.cli.common import Number, json_option, show
-from hsbox.cli.cube_input import file_or_run, out_option
-from hsbox.cli.outputs import protect_files
+from hsbox.cli.cube_input import file_or_run
+from hsbox.cli.outputs import out_option, protect_files
 from hsbox.cli.photo_options import EXISTING_FILE, photo_options, photo_summary, require_one_white
 from hsbox.cli.progress import local_job
 

@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 
 from hsbox.cli.common import json_option, notice, show
-from hsbox.cli.cube_input import protect_inputs
-from hsbox.cli.outputs import prepare_file
+from hsbox.cli.outputs import prepare_file, protect_inputs
 
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 

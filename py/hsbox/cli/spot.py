@@ -7,10 +7,9 @@ import msgspec
 from click.core import ParameterSource
 
 from hsbox.cli.common import POINT, json_option, show
-from hsbox.cli.cube_input import cube_options, file_or_run, out_option
-from hsbox.cli.embed import paper_option, pdf_option
+from hsbox.cli.cube_input import cube_options, file_or_run
 from hsbox.cli.hardware import run_job
-from hsbox.cli.outputs import prepare_file, protect_folder
+from hsbox.cli.outputs import out_option, paper_option, pdf_option, prepare_file, protect_folder
 from hsbox.cli.simulation import sim_options
 from hsbox.config import Home
 from hsbox.formats.cube_options import CubeOptions

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hsbox.cli.common import Number, add_options, json_option, notice, show
-from hsbox.cli.cube_input import protect_inputs
+from hsbox.cli.outputs import protect_inputs
 from hsbox.errors import InputError
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from hsbox.formats.assemble import transmission
 from hsbox.formats.cube_options import CubeOptions
 from hsbox.formats.cubes import open_variables
 from hsbox.formats.image import PHOTO_ENDINGS, TABLE_ENDINGS, read_picture
+from hsbox.formats.variables import VERSION_NAME
 from hsbox.physics.cube import Cube
 
 _SAMPLED_SIDE = 24
@@ -23,7 +24,7 @@ def read_frame_as_cube(path: Path, options: CubeOptions) -> Cube | None:
     if ending not in PHOTO_ENDINGS + TABLE_ENDINGS:
         variables = open_variables(path)
         shape = variables.stored["array" if ending == ".npy" else "cube"].shape
-        if not (len(shape) == 2 if ending == ".npy" else shape[2] == 1 and "hsbox_format" not in variables):
+        if not (len(shape) == 2 if ending == ".npy" else shape[2] == 1 and VERSION_NAME not in variables):
             return None
     picture = read_picture(path)
     if picture.by_hsbox:

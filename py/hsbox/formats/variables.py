@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from hsbox.errors import HsboxError, InputError
+from hsbox.errors import HsboxError, InputError, require_known_version
 from hsbox.formats.blocks import IN_MEMORY_BYTES, byte_size
 
 VERSION_NAME, VERSION = "hsbox_format", 1
@@ -42,9 +42,7 @@ class Variables(Arrays):
     def __init__(self, path: Path, stored: Mapping[str, Stored]) -> None:
         self.path = path
         self.stored = dict(stored)
-        version = self.scalar(VERSION_NAME)
-        if version is not None and version != VERSION:
-            raise InputError(f"{path} has format version {version}; this hsbox reads {VERSION}.", "Update hsbox.")
+        require_known_version(path, self.number(VERSION_NAME) or VERSION, VERSION)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         stored = self.stored[name]

@@ -1,12 +1,13 @@
 """From a cube to a picture of what is written inside the sample, with a verdict on it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hsbox import _core
+from hsbox.config import Method
 from hsbox.errors import InputError
 from hsbox.layers import algorithm1
 from hsbox.layers.usable import Usable, usable_part
@@ -14,7 +15,6 @@ from hsbox.layers.verdict import Verdict, judge
 from hsbox.physics.cube import Cube
 from hsbox.physics.spot import FWHM_PER_SIGMA, SPOT_FWHM_MM
 
-Method = Literal["best", "paper", "raw", "smoothed"]
 METHODS: tuple[str, ...] = get_args(Method)
 PAPER_BAND_NM = 1302.71  # the best single band for thick stacks, Jiang et al. 2022, section 4.1
 

@@ -11,7 +11,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from hsbox.errors import InputError, SafetyError
+from hsbox.errors import InputError, SafetyError, require_known_version
 from hsbox.formats.assemble import assemble, facts_of
 from hsbox.formats.blocks import release
 from hsbox.formats.cube_options import CubeOptions
@@ -100,9 +100,7 @@ def load_calibration(path: Path) -> Calibration:
     cube, info, dark = assemble(variables, CubeOptions()), None, None
     if (text := variables.scalar("calibration")) is not None:
         try:
-            version = msgspec.json.decode(text, type=_Version).version
-            if version > CALIBRATION_VERSION:
-                raise InputError(f"{path} is a version {version} calibration, from a newer hsbox.", "Update hsbox.")
+            require_known_version(path, msgspec.json.decode(text, type=_Version).version, CALIBRATION_VERSION)
             info = msgspec.json.decode(text, type=CalibrationInfo)
         except (msgspec.DecodeError, TypeError) as error:
             raise damaged(path, str(error)) from error

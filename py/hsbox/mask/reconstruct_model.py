@@ -10,7 +10,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from hsbox.errors import InputError
+from hsbox.errors import InputError, require_known_version
 from hsbox.inference import open_model
 from hsbox.mask.reconstruct_units import sample_patches
 from hsbox.physics.mask import Floats
@@ -33,8 +33,7 @@ class ModelSolver:
         facts = self._session.get_modelmeta().custom_metadata_map
         if not facts.get(FORMAT_KEY, "").isdecimal():
             raise InputError(f"{model} is not a model for the mask camera.", "Give one written by `hsbox train mask`.")
-        if int(facts[FORMAT_KEY]) > FORMAT_VERSION:
-            raise InputError(f"{model} has format {facts[FORMAT_KEY]}, newer than this hsbox.", "Update hsbox.")
+        require_known_version(model, int(facts[FORMAT_KEY]), FORMAT_VERSION)
         if FINGERPRINT_KEY in facts and facts[FINGERPRINT_KEY] != fingerprint(response):
             raise InputError(
                 f"{model} was trained for another calibration, and works with no other.",

@@ -1,7 +1,7 @@
 """The files that an extraction leaves: the image, its figures and the report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ def write_extraction(extraction: Extraction, folder: Path, facts: Facts) -> dict
     """Write `OUTPUT_FILES` into `folder`, and return the summary with the text of any QR code as `qr_text`."""
     folder.mkdir(parents=True, exist_ok=True)
     simulated, step_mm = facts.simulated or extraction.simulated, facts.step_mm or extraction.step_mm
+    facts = replace(facts, simulated=simulated, step_mm=step_mm)
     headline = extraction.verdict.headline.rstrip(".")
     stored: dict[str, Any] = {"simulated": simulated, "content_found": extraction.content_found, "verdict": headline}
     write_array(folder / "image.npy", extraction.image, stored | ({"step_mm": step_mm} if step_mm else {}))
@@ -99,7 +100,7 @@ def _selection(extraction: Extraction, headline: str, simulated: bool) -> Image.
 
 def _page(extraction: Extraction, folder: Path, facts: Facts, qr_text: str | None) -> Page:
     verdict = extraction.verdict
-    page = Page(verdict.headline, facts.simulated or extraction.simulated, facts.source)
+    page = Page(verdict.headline, facts.simulated, facts.source)
     page.verdict(f"{verdict.reason} {verdict.advice}".strip(), good=extraction.content_found)
     page.figures((folder / "picture.png", ""))
     if qr_text is not None:
@@ -110,10 +111,10 @@ def _page(extraction: Extraction, folder: Path, facts: Facts, qr_text: str | Non
     if extraction.content_found and extraction.method == "best":
         before = picture(
             _usable(extraction, extraction.linear),
-            step_mm=facts.step_mm or extraction.step_mm,
+            step_mm=facts.step_mm,
             title="Before smoothing",
             note="Noisier, but fine strokes and small letters may be clearer here.",
-            simulated=facts.simulated or extraction.simulated,
+            simulated=facts.simulated,
         )
         page.figures((before, ""))
     page.figures(
@@ -121,10 +122,9 @@ def _page(extraction: Extraction, folder: Path, facts: Facts, qr_text: str | Non
         (folder / "selection.png", "What each part of the spectrum adds to the picture."),
     )
     rows, columns = extraction.image.shape
-    step_mm = facts.step_mm or extraction.step_mm
     table: dict[str, object] = {
         "Method": extraction.method,
-        "Size": f"{columns} x {rows} points" + (f", {step_mm:g} mm apart" if step_mm else ""),
+        "Size": f"{columns} x {rows} points" + (f", {facts.step_mm:g} mm apart" if facts.step_mm else ""),
         "Points measured": f"{extraction.measured.sum()}, of which {extraction.saturated.sum()} saturated",
         "Mean difference": f"{extraction.mean_difference:.3f}",
         "Signal to noise at a point": f"{extraction.signal_to_noise:.1f}",

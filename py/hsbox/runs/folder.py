@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from hsbox.errors import HsboxError, InputError, Stopped
+from hsbox.errors import HsboxError, InputError, Stopped, require_known_version
 from hsbox.files import read_text, sync, write_json
 
 RUN_VERSION = 1
@@ -127,9 +127,7 @@ class Run:
             raise InputError(f"{self.path} is not a run: it has no {RECORD_FILE}.", "`hsbox runs` lists the runs.")
         try:
             content = read_text(file, _MAX_RECORD_BYTES)
-            version = msgspec.json.decode(content, type=_Version).format_version
-            if version > RUN_VERSION:
-                raise InputError(f"{file} has format version {version}, from a newer hsbox.", "Update hsbox.")
+            require_known_version(file, msgspec.json.decode(content, type=_Version).format_version, RUN_VERSION)
             return msgspec.json.decode(content, type=RunRecord)
         except msgspec.DecodeError as error:
             raise InputError(f"{file} is damaged: {error}.", "Restore it from an exported copy.") from error

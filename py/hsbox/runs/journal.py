@@ -13,7 +13,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from hsbox.errors import InputError, StorageError
+from hsbox.errors import StorageError, require_known_version
 from hsbox.files import sync
 
 JOURNAL_VERSION = 1
@@ -108,7 +108,6 @@ class JournalReader:
             if len(payload) < length or zlib.crc32(payload, zlib.crc32(fields)) != checksum:
                 at += 1
                 continue
-            if version > JOURNAL_VERSION:
-                raise InputError(f"{self._path} has format version {version}, from a newer hsbox.", "Update hsbox.")
+            require_known_version(self._path, version, JOURNAL_VERSION)
             yield kind, payload, end
             at = end

@@ -181,7 +181,9 @@ class Station:
                     self._virtual.close()
                 self._virtual = Rig(self.home, config, simulation)
             rig = self._virtual
-        rig.config, rig.simulation = config, simulation
+            assert rig.virtual is not None
+            rig.virtual.options = simulation
+        rig.config = config
         return rig
 
     def _rigs(self) -> list[Rig]:

@@ -31,7 +31,6 @@ class Rig:
     def __init__(self, home: Home, config: Config, simulation: Simulation | None) -> None:
         self.home = home
         self.config = config
-        self.simulation = simulation
         self.runs = RunStore(home.runs)
         self.clock: Clock = SystemClock()
         self.virtual: VirtualDevices | None = None
@@ -52,8 +51,12 @@ class Rig:
         self._lock: socket.socket | None = None
 
     @property
+    def simulation(self) -> Simulation | None:
+        return self.virtual.options if self.virtual else None
+
+    @property
     def simulated(self) -> bool:
-        return self.simulation is not None
+        return self.virtual is not None
 
     @property
     def holds_hardware(self) -> bool:
@@ -101,8 +104,8 @@ class Rig:
         from hsbox.devices.camera.picamera import open_camera
 
         if self._camera is None:
-            if self.virtual is not None and self.simulation is not None:
-                self._camera, self._bench = self.virtual.camera(self.simulation)
+            if self.virtual is not None:
+                self._camera, self._bench = self.virtual.camera()
             else:
                 self._camera = open_camera(self.config.camera.index)
             self._closers.append(self._camera.close)

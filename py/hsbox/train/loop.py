@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hsbox.errors import InputError
+from hsbox.errors import InputError, require_known_version
 from hsbox.files import replacing
 from hsbox.train.soap import Soap
 
@@ -136,9 +136,7 @@ def load_checkpoint(
     try:
         with np.load(path) as stored:
             arrays = dict(stored)
-        version = int(arrays.pop("version"))
-        if version > CHECKPOINT_VERSION:
-            raise InputError(f"{path} has checkpoint version {version}, newer than this hsbox.", "Update hsbox.")
+        require_known_version(path, int(arrays.pop("version")), CHECKPOINT_VERSION)
         steps, seconds, cpu_seconds = arrays.pop("progress")
         groups: dict[str, dict[str, Tensor]] = {}
         for key, value in arrays.items():

@@ -15,7 +15,7 @@ from textual.filter import LineFilter
 from textual.worker import WorkType
 
 from hsbox.config import Home
-from hsbox.errors import HsboxError, InputError, explain
+from hsbox.errors import HsboxError, explain
 from hsbox.station.messages import JobStatus
 from hsbox.station.requests.simulation import Simulation
 from hsbox.tui.dialogs import Dialog, Problem
@@ -178,8 +178,6 @@ def _load_screens() -> None:
 
 def run(simulation: Simulation | None) -> None:
     """Open the interface, and return when the user quits. Any job carries on."""
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        raise InputError("The interface needs a terminal.", "Use `ssh -t`, or one of the commands in `hsbox --help`.")
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     gc.freeze()  # the collector then skips all that the imports made
     HsboxApp(Home.find(), simulation).run()

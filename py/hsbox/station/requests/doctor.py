@@ -1,9 +1,9 @@
 """The request to talk to each device and record what passes."""
 
-import msgspec
+from hsbox.station.requests.base import StrictRequest
 
 
-class Probe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="doctor"):
+class Probe(StrictRequest, frozen=True, tag="doctor"):
     """Nothing moves, and the lamp stays off."""
 
 

@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta
 
+from hsbox.station.requests.base import StrictRequest
 
-class Export(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="export"):
+
+class Export(StrictRequest, frozen=True, tag="export"):
     runs: Annotated[tuple[str, ...], Meta(min_length=1)]  # numbers or absolute folders
 
 

@@ -2,17 +2,13 @@
 
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta
 
 from hsbox.config import Length, Method, Offset, Profile, Step
+from hsbox.station.requests.base import StrictRequest
 
 
-class _Request(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
-
-
-class Scan(_Request, frozen=True, kw_only=True, tag="scan"):
+class Scan(StrictRequest, frozen=True, kw_only=True, tag="scan"):
     size_mm: tuple[Length, Length]
     step_mm: Step = 1.0
     # None is the bed's corner on a plotter that homes, and where the head stands on one that cannot.
@@ -26,14 +22,14 @@ class Scan(_Request, frozen=True, kw_only=True, tag="scan"):
     unattended: bool = False  # nobody can be asked, as after a press of the button
 
 
-class Resume(_Request, frozen=True, kw_only=True, tag="resume"):
+class Resume(StrictRequest, frozen=True, kw_only=True, tag="resume"):
     run: str  # the run's folder
     add_pass: bool = False  # go over a finished run once more
     method: Method | None = None
     confirm_origin: bool = False
 
 
-class Jog(_Request, frozen=True, kw_only=True, tag="jog"):
+class Jog(StrictRequest, frozen=True, kw_only=True, tag="jog"):
     """Home, move, trace and look, in that order. With nothing set, it only reports where the head is."""
 
     home: bool = False
@@ -45,7 +41,7 @@ class Jog(_Request, frozen=True, kw_only=True, tag="jog"):
     look: bool = False  # light the lamp for one spectrum
 
 
-class Setup(_Request, frozen=True, kw_only=True, tag="setup"):
+class Setup(StrictRequest, frozen=True, kw_only=True, tag="setup"):
     pass
 
 

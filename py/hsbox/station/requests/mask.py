@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta
+
+from hsbox.station.requests.base import StrictRequest
 
 MAX_FRAMES = 256
 
@@ -11,7 +12,7 @@ Frames = Annotated[int, Meta(ge=1, le=MAX_FRAMES)]
 Size = tuple[int, int]  # width, height
 
 
-class PreviewRequest(msgspec.Struct, frozen=True, kw_only=True, tag="preview"):
+class PreviewRequest(StrictRequest, frozen=True, kw_only=True, tag="preview"):
     """Publish a live picture and focus figures until stopped, or for `seconds`."""
 
     seconds: Annotated[float, Meta(ge=0, le=7200)] = 600.0
@@ -19,7 +20,7 @@ class PreviewRequest(msgspec.Struct, frozen=True, kw_only=True, tag="preview"):
     white: bool = False  # whether the virtual camera looks at a white card, not its scene
 
 
-class CalibrateRequest(msgspec.Struct, frozen=True, kw_only=True, tag="calibrate"):
+class CalibrateRequest(StrictRequest, frozen=True, kw_only=True, tag="calibrate"):
     """Calibrate step by step. The tables are as for `hsbox mask calibrate`; the virtual rig needs none."""
 
     route: Literal["sweep", "leds"] = "sweep"
@@ -34,13 +35,13 @@ class CalibrateRequest(msgspec.Struct, frozen=True, kw_only=True, tag="calibrate
     restart: bool = False
 
 
-class CheckRequest(msgspec.Struct, frozen=True, kw_only=True, tag="check"):
+class CheckRequest(StrictRequest, frozen=True, kw_only=True, tag="check"):
     """Fail unless the mask and the camera mode are as calibrated."""
 
     calibration: str | None = None  # None: the newest
 
 
-class SnapRequest(msgspec.Struct, frozen=True, kw_only=True, tag="snap"):
+class SnapRequest(StrictRequest, frozen=True, kw_only=True, tag="snap"):
     """Take a photograph and reconstruct it, as a run."""
 
     calibration: str | None = None

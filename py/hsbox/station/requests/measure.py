@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta
 
 from hsbox.config import Offset
+from hsbox.station.requests.base import StrictRequest
 
 
-class MeasureMaterial(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag="material"):
+class MeasureMaterial(StrictRequest, frozen=True, kw_only=True, tag="material"):
     """Scan no sample, then ever thicker stacks until the light is gone. Each scan is a run of its own."""
 
     layer_mm: Annotated[float, Meta(ge=0.001, le=100)]

@@ -7,9 +7,10 @@ from msgspec import Meta
 
 from hsbox.errors import InputError
 from hsbox.runs.folder import Run
+from hsbox.station.requests.base import StrictRequest
 
 
-class Simulation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Simulation(StrictRequest, frozen=True, kw_only=True):
     """The `--sim-*` options. Paths are absolute, because the station has its own working folder."""
 
     text: Annotated[str, Meta(max_length=1000)] = "EUREKA"

@@ -59,9 +59,9 @@ def _ask(job: Job, rig: Rig, text: str, choices: tuple[str, ...]) -> str:
 
 
 def _scan(request: MeasureMaterial, job: Job, rig: Rig, layers: int) -> Path:
-    if rig.simulation is not None:
-        seed = rig.simulation.seed + 1  # other sheets, and other noise
-        rig.simulation = msgspec.structs.replace(rig.simulation, pages=layers, text="", image=None, seed=seed)
+    if rig.virtual is not None:
+        seed = rig.virtual.options.seed + 1  # other sheets, and other noise
+        rig.virtual.options = msgspec.structs.replace(rig.virtual.options, pages=layers, text="", image=None, seed=seed)
     area = Scan(
         size_mm=_AREA_MM if layers else _OPEN_AREA_MM,
         origin_mm=request.origin_mm,

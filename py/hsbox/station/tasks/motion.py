@@ -19,7 +19,6 @@ from hsbox.station.requests.layers import Jog
 from hsbox.station.rig import Rig
 
 _PROBE_AGAIN = 10  # times less light; ink alone takes about five
-_TARGET_PAGES = 3
 _TARGET_PIXEL_MM = 0.1
 
 
@@ -53,10 +52,10 @@ def setup(job: Job, rig: Rig) -> dict[str, Any]:
         stage.move((stage.travel_mm[0] / 2, stage.travel_mm[1] / 2))
     centre = stage.position()
     field = alignment.field_around(centre)
-    if rig.virtual is not None and rig.simulation is not None:
+    if rig.virtual is not None:
         offsets = (np.arange(alignment.FIELD_MM / _TARGET_PIXEL_MM) + 0.5) * _TARGET_PIXEL_MM - alignment.FIELD_MM / 2
         ink = alignment.target_ink(offsets[None, :], offsets[:, None], _TARGET_PIXEL_MM)
-        rig.virtual.load(msgspec.structs.replace(rig.simulation, pages=_TARGET_PAGES), stage, field, ink=ink)
+        rig.virtual.load(stage, field, ink=ink)
     if rig.virtual is None or rig.holds_hardware:
         job.ask(
             "Lay the printed target upright as you face the plotter, under two or three blank sheets, with its middle "
@@ -89,10 +88,10 @@ def _whereabouts(stage: Stage, rig: Rig) -> dict[str, Any]:
 def _look(stage: Stage, job: Job, rig: Rig) -> dict[str, Any]:
     """One spectrum where the head stands."""
     x, y = stage.position()
-    if rig.virtual is not None and rig.simulation is not None:
+    if rig.virtual is not None:
         preset = rig.config.preset
         sample = Raster(preset.origin_mm, preset.size_mm, preset.step_mm)
-        rig.virtual.load(rig.simulation, stage, sample, visit=int(rig.clock.now() * 1000))
+        rig.virtual.load(stage, sample, visit=int(rig.clock.now() * 1000))
     here = Raster((x - 0.5, y - 0.5), (1.0, 1.0), 1.0)
     spectrometer, safety = rig.spectrometer(), rig.config.safety
     if rig.last_look is None:

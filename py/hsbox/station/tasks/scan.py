@@ -42,8 +42,8 @@ def start(request: Scan, job: Job, rig: Rig) -> dict[str, Any]:
     consent: Consent = "none" if request.unattended else "given" if request.confirm_origin else "ask"
     origin = clear_region(stage, job, request.origin_mm, request.size_mm, consent)
     raster = msgspec.structs.replace(raster, origin_mm=origin)
-    if rig.virtual is not None and rig.simulation is not None:
-        rig.virtual.load(rig.simulation, stage, raster)
+    if rig.virtual is not None:
+        rig.virtual.load(stage, raster)
     spectrometer = rig.spectrometer()
     started = rig.clock.now()
     head = prepare_head(
@@ -87,8 +87,8 @@ def resume(request: Resume, job: Job, rig: Rig) -> dict[str, Any]:
     raster = settings.raster
     origin = clear_region(stage, job, raster.origin_mm if same_frame else None, raster.size_mm, consent, rehome=True)
     raster = msgspec.structs.replace(raster, origin_mm=origin)
-    if rig.virtual is not None and rig.simulation is not None and rig.virtual.holds != run.record.uid:
-        rig.virtual.load(rig.simulation, stage, raster, visit=int(recording.counts.sum()) + 1)
+    if rig.virtual is not None and rig.virtual.holds != run.record.uid:
+        rig.virtual.load(stage, raster, visit=int(recording.counts.sum()) + 1)
         rig.virtual.holds = run.record.uid
     spectrometer = rig.spectrometer()
     _require_same_spectrometer(run, spectrometer)
