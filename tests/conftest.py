@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support import SHARED, import_acceptance
 
@@ -15,6 +16,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws from the literals of whichever of our modules are loaded, and has no setting against it.
+# The examples would then depend on which tests a worker happened to run before.
+providers.is_local_module_file = lambda path: False
 
 
 @pytest.fixture(scope="session")
