@@ -42,5 +42,5 @@ bench: .venv/tools core
 soak: .venv/tools core
 	$(BIN)/python -m tests.station.soak 1000
 
-pi-check:
+pi-check: install
 	firmware-configs/pi-check.sh
