@@ -58,8 +58,17 @@ def _load(path: Path, name: str) -> NDArray[Any]:
         dataset = file[name]
         if dataset.external or dataset.is_virtual:
             raise InputError(f"{path}: `{name}` points into other files.", "Save it as an ordinary dataset.")
-        values = _values(path, dataset)
-        return values.T if "MATLAB_class" in dataset.attrs else values
+        return _matlab_values(path, dataset) if "MATLAB_class" in dataset.attrs else _values(path, dataset)
+
+
+def _matlab_values(path: Path, dataset: Any) -> NDArray[Any]:
+    """MATLAB stores its axes in reverse. Turning them while unpacking spares a second pass over a large cube."""
+    shape = dataset.shape[::-1]
+    places = _slabs(shape, dataset.dtype, dataset.chunks[-1]) if dataset.chunks else []
+    if not places:
+        return _values(path, dataset).T
+    check_unpacked(path, shape, dataset.dtype, dataset.id.get_storage_size())
+    return gather(shape, dataset.dtype, ((rows, dataset[..., rows].T) for rows in places))
 
 
 def _values(path: Path, dataset: Any) -> NDArray[Any]:
@@ -69,8 +78,11 @@ def _values(path: Path, dataset: Any) -> NDArray[Any]:
     if dataset.chunks is None and dataset.id.get_storage_size() and dtype.kind in "buif":
         return map_array(path, dataset.id.get_offset(), shape, dtype)
     check_unpacked(path, shape, dtype, dataset.id.get_storage_size())
-    # Whole chunks at a time, so that each is unpacked once.
-    depth = (dataset.chunks or (1,))[0]
-    count = rows_per_block(shape, dtype) // depth * depth
-    places = (np.s_[first : first + count] for first in range(0, shape[0], count)) if count else dataset.iter_chunks()
+    places = _slabs(shape, dtype, (dataset.chunks or (1,))[0]) or dataset.iter_chunks()
     return gather(shape, dtype, ((where, dataset[where]) for where in places))
+
+
+def _slabs(shape: tuple[int, ...], dtype: np.dtype[Any], chunk_rows: int) -> list[slice]:
+    """Blocks of rows that hold whole chunks, so that each is unpacked once. None if a chunk is too deep for that."""
+    count = rows_per_block(shape, dtype) // chunk_rows * chunk_rows
+    return [slice(first, first + count) for first in range(0, shape[0], count)] if count else []
