@@ -99,6 +99,12 @@ def test_an_18_by_78_scan_takes_each_model_under_a_gigaflop(texts, monkeypatch):
     assert all(0 < sum(flops) < 1e9 for flops in counters.values()), counters
 
 
+def test_a_model_with_no_checkpoint_is_not_trained_over(plan):
+    plan.out.write_bytes(b"hours of work")
+    with pytest.raises(InputError, match="no checkpoint"):
+        Plan(**vars(plan))
+
+
 def test_missing_fonts_name_their_packages(tmp_path):
     with pytest.raises(InputError, match=r"apt install .*fonts-open-sans"):
         fonts.training_fonts(tmp_path)
