@@ -42,9 +42,9 @@ def serve(home: Home, *, leave_when_idle: bool = False, attachment: Attachment |
         needed_at, tended_at = time.monotonic(), -math.inf
         met_a_client = False
         while not ending:
-            client_left = server.client_left.wait(_TICK_S)
-            server.client_left.clear()
-            met_a_client |= client_left
+            if server.client_left.wait(_TICK_S):
+                server.client_left.clear()
+                met_a_client = True
             supervise(station)
             if time.monotonic() - tended_at > _TEND_INTERVAL_S:
                 station.tend(always=not leave_when_idle)
