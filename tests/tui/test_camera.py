@@ -1,5 +1,6 @@
 from hsbox.errors import SafetyError
 from hsbox.station.requests.mask import CalibrateRequest
+from tests.support import wait_for
 from tests.tui.user import sitting
 
 
@@ -28,7 +29,7 @@ async def test_the_preview_lets_go_of_the_instrument_on_leaving_and_on_quitting(
         await user.sees("Exposure")
         user.press("q")
         await user.until(lambda: not user.app.is_running)
-    assert station.status().job.state in ("stopping", "stopped")
+    wait_for(lambda: station.status().job.state == "stopped")
 
 
 async def test_the_steps_of_a_real_calibration_are_put_to_the_user(station, tmp_path, monkeypatch):

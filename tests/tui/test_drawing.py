@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -80,6 +80,7 @@ def test_any_picture_fits_any_space(rows, columns, width, height, zooms, place):
 
 
 @given(st.text(), st.booleans())
+@example("#\N{VARIATION SELECTOR-16}", True)
 def test_any_text_becomes_drawable(text, console):
     shown = drawable(text, console)
     assert set(shown) <= CONSOLE_GLYPHS <= KERNEL_FONT if console else shown.replace("\xa0", " ").isprintable()

@@ -1,5 +1,6 @@
 """Every screen at both sizes, and the real program in a terminal."""
 
+import contextlib
 import os
 import re
 import signal
@@ -12,6 +13,7 @@ from hsbox.config import Home
 from hsbox.station.client import Client
 from hsbox.station.messages import Look
 from hsbox.tui.screens.home import HomePage
+from tests.support import wait_for
 from tests.tui.terminal import CONSOLE, Terminal
 from tests.tui.user import KERNEL_FONT, sitting
 
@@ -60,11 +62,16 @@ def test_on_the_console_a_scan_outlives_a_killed_screen_and_the_screen_a_killed_
             second.type("\r1")
             second.wait_for("Resume run 0001")
             second.type("q")
-            while second.process.poll() is None:
+
+            def has_quit():
                 second.read(0.1)
+                return second.process.poll() is not None
+
+            wait_for(has_quit)
             assert second.process.returncode == 0
     except BaseException:
-        os.kill(status.pid, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(status.pid, signal.SIGKILL)
         raise
     written = (first.written + second.written).decode(errors="ignore")
     written = re.sub("\x1b]22;[a-z]+\x07", "", written)  # the pointer's shape, which the console skips

@@ -14,6 +14,7 @@ from hsbox.sim.grbl.plotter import VirtualPlotter
 from hsbox.station.messages import Start
 from hsbox.station.requests.layers import Jog
 from tests.station.kit import SCAN
+from tests.support import PATIENCE_S
 from tests.tui.user import SAMPLE, sitting
 
 SLOW = msgspec.structs.replace(SAMPLE, speed=8.0)
@@ -151,11 +152,10 @@ async def test_the_live_spectrum_ends_at_the_limit_for_one_spot_though_a_key_pus
         await user.sees("Head    0, 0 mm")
         user.press("l")
         await user.until(lambda: user.page.jogger.looking)
-        for _ in range(20):
-            if user.page.jogger.looking:
+        async with asyncio.timeout(PATIENCE_S):
+            while user.page.jogger.looking:
                 user.press("left")
                 await asyncio.sleep(0.5)
-        assert not user.page.jogger.looking
         await user.sees("to spare the sample")
 
 

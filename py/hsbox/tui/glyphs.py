@@ -3,7 +3,7 @@
 import functools
 import unicodedata
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from textual.color import Color
 from textual.filter import LineFilter
@@ -24,7 +24,9 @@ def drawable(text: str, console: bool) -> str:
     """`text` at the same width, without control characters or, on the console, glyphs that its font lacks."""
     if CONSOLE_GLYPHS.issuperset(text) if console else text.isprintable():
         return text
-    return "".join(_stand_in(character, console) for character in text)
+    shown = "".join(_stand_in(character, console) for character in text)
+    # An emoji sequence need not be as wide as its parts.
+    return set_cell_size(shown, cell_len(text)) if text.isprintable() else shown
 
 
 def _stand_in(character: str, console: bool) -> str:
