@@ -6,6 +6,8 @@ use crate::spectra::{Sample, Spectra};
 use crate::stats::median;
 
 const MOST_BINS: usize = 32;
+/// In a bin of this many bands, the light changes enough from end to end to be worth following.
+const WIDE_BIN: usize = 10;
 const PIXELS_FOR_ROUGHNESS: usize = 2000;
 /// A band this many times rougher than its bin's median is faulty, and is weighted down.
 const FAULTY_ROUGHNESS: f64 = 1.5;
@@ -53,6 +55,17 @@ impl Bins {
     pub fn weights_of_bands(&self, bin_weights: &[f64]) -> Vec<f64> {
         let bins = self.edges.windows(2).zip(bin_weights);
         bins.flat_map(|(edge, bin)| self.band_weights[edge[0]..edge[1]].iter().map(move |band| band * bin)).collect()
+    }
+
+    /// As `weights_of_bands`, but sloping from the middle of each bin to the next. `None` if the bins are narrow.
+    pub fn sloping_weights(&self, bin_weights: &[f64]) -> Option<Vec<f64>> {
+        let (bands, last) = (self.band_weights.len(), bin_weights.len() - 1);
+        let weight = |(band, own): (usize, &f64)| {
+            let place = ((band as f64 + 0.5) * (last + 1) as f64 / bands as f64 - 0.5).clamp(0.0, last as f64);
+            let (below, above) = (bin_weights[place as usize], bin_weights[last.min(place as usize + 1)]);
+            own * (below + place.fract() * (above - below))
+        };
+        (bands >= WIDE_BIN * (last + 1)).then(|| self.band_weights.iter().enumerate().map(weight).collect())
     }
 }
 

@@ -16,6 +16,8 @@ const HALO_REACH_MM: f64 = 6.0;
 /// A hole spoils the weights that find it, so both are found in turn.
 const MOST_ROUNDS: usize = 4;
 
+/// Sloping weights may change the picture by this share of its noise's variance.
+const MOST_CHANGE: f64 = 0.05;
 /// The dark level is averaged over about this many points to each side.
 const DRIFT_POINTS: f64 = 6.0;
 /// How far along its row a pixel's partner lies.
@@ -46,8 +48,9 @@ pub fn measure<T: Sample>(scan: &Scan<T>, geometry: &Geometry) -> Light {
         let clear = without_holes(&picture, &mask, deviation, scan.saturated, geometry);
         rounds_left -= 1;
         if clear == mask || rounds_left == 0 {
+            let (picture, band_weights) = with_sloping_weights(scan, &bins, &weights, &picture, &mask)
+                .unwrap_or_else(|| (picture, bins.weights_of_bands(weights.as_slice())));
             let steady = dark_level.and_then(|weights| without_dark_drift(&picture, &weigh(&weights), &clear));
-            let band_weights = bins.weights_of_bands(weights.as_slice());
             return Light {
                 picture: steady.unwrap_or(picture).times(&clear),
                 mask: clear,
@@ -57,6 +60,25 @@ pub fn measure<T: Sample>(scan: &Scan<T>, geometry: &Geometry) -> Light {
         }
         mask = clear;
     }
+}
+
+/// Spectra are smooth, so weights without steps gain a little. Where they change the picture much, the steps were real.
+fn with_sloping_weights<T: Sample>(
+    scan: &Scan<T>,
+    bins: &Bins,
+    bin_weights: &DVector<f64>,
+    stepped: &Grid,
+    mask: &Grid,
+) -> Option<(Grid, Vec<f64>)> {
+    let weights = bins.sloping_weights(bin_weights.as_slice())?;
+    let mut picture = mask.map(|_| 0.0);
+    for (index, &pixel) in scan.spectra.pixels().iter().enumerate() {
+        let terms = scan.spectra.get(index).iter().zip(&weights);
+        picture.values[pixel] = terms.map(|(&value, weight)| value.into() * weight).sum();
+    }
+    let picture = lift(picture.times(mask), mask).0;
+    let change = white_noise(&picture.minus(stepped), mask).value;
+    (change < MOST_CHANGE * white_noise(stepped, mask).value).then_some((picture, weights))
 }
 
 /// A drifting dark level can be measured over many points, and so be removed at little cost in noise.
