@@ -34,7 +34,7 @@ async def test_only_valid_changes_are_stored_and_comments_stay(home):
     config.config_file.write_text("# mine\n")
     async with sitting() as user:
         user.press("5", "down", "enter", *"70000", "enter")
-        await user.sees("cannot be 70000", "up to 60000")
+        await user.sees("cannot be 70000", "It may be 1 to 60000")
         assert config.config_file.read_text() == "# mine\n"
         user.press(*"3000", "enter")
         await user.sees("Stored. Speed (mm/min): 3000")
