@@ -6,6 +6,7 @@ With --race, our network and the paper's are each trained from nothing for that 
 import argparse
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -58,7 +59,7 @@ def race(scenes, minutes, seed, folder):
     entrants = {
         "Ours, on random masks": train_mask,
         "The paper's, on this mask": lambda plan: train_paper(plan, calibration),
-        "The paper's, on this mask, rate 2e-3": lambda plan: train_paper(plan, calibration, 2e-3),
+        "The paper's, on this mask, rate 2e-3": lambda plan: train_paper(replace(plan, rate=2e-3), calibration),
     }
     for index, (name, train) in enumerate(entrants.items()):
         plan = Plan(*data, folder / f"{index}.onnx", minutes, log=lambda line: None)

@@ -21,6 +21,7 @@ _PLAN_OPTIONS = (
     click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The ONNX file."),
     click.option("--minutes", type=Number(0, 1e5, min_open=True), default=30.0, show_default=True),
     click.option("--steps", type=click.IntRange(1), help="Stop after this many steps, if that comes first."),
+    click.option("--rate", type=Number(0, 1, min_open=True), help="Learning rate. [default: one that suits the run]"),
     click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True),
     click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True),
     json_option,
@@ -55,19 +56,17 @@ def mask(calibration: Path | None, start: Path | None, from_scratch: bool, as_js
 @click.command()
 @_plan_options
 @click.option("--calibration", type=_FILE, required=True, help="The one mask that the network will serve.")
-@click.option("--rate", type=Number(0, 1, min_open=True), help="Learning rate. [default: the paper's 1e-4]")
-def paper_mask(calibration: Path, rate: float | None, as_json: bool, **options: Any) -> None:
+def paper_mask(calibration: Path, as_json: bool, **options: Any) -> None:
     """Train the printed-mask paper's own network for one calibration. Run it again to resume.
 
     Example: hsbox train mask-paper --scenes cubes --calibration calibration.npz --out paper.onnx
     """
     from hsbox.mask.calibration import load_calibration
-    from hsbox.train.mask.paper import RATE
     from hsbox.train.mask.recipes import train_paper
 
     response = load_calibration(calibration).cube
     plan = _plan(**options)
-    _show(plan, train_paper(plan, response, rate or RATE), as_json)
+    _show(plan, train_paper(plan, response), as_json)
 
 
 def _plan(scenes: Path, spectra: Path | None, hold_out: tuple[str, ...], device: str, **rest: Any) -> "Plan":

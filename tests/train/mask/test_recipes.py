@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -69,8 +71,8 @@ def test_a_few_steps_from_nothing_give_a_working_model(tmp_path):
 
 
 def test_the_papers_network_trains_resumes_and_serves_only_its_mask(tmp_path):
-    first = train_paper(plan(tmp_path, 1), CALIBRATION, rate=0.1)
-    second = train_paper(plan(tmp_path, 3), CALIBRATION, rate=0.1)
+    first = train_paper(replace(plan(tmp_path, 1), rate=0.1), CALIBRATION)
+    second = train_paper(replace(plan(tmp_path, 3), rate=0.1), CALIBRATION)
     assert second.progress.steps == 3
     assert second.validation_psnr_db >= first.validation_psnr_db
     network = paper.PaperNetwork().eval()

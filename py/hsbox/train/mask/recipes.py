@@ -39,6 +39,7 @@ class Plan:
         held_out: the names of those that only judge checkpoints.
         out: the ONNX file. The checkpoint lies beside it; if that exists, the run resumes.
         minutes, steps: the run ends at whichever comes first.
+        rate: the learning rate, in place of the recipe's own.
     """
 
     scenes: Mapping[str, Floats]
@@ -47,6 +48,7 @@ class Plan:
     out: Path
     minutes: float
     steps: int | None = None
+    rate: float | None = None
     seed: int = 0
     device: str = "cpu"
     log: Callable[[str], None] = print
@@ -90,7 +92,7 @@ def train_mask(plan: Plan, calibration: Cube | None = None, start: Path | None =
     return run.train(network, loss, _RATE if start is None else _FINE_TUNING_RATE)
 
 
-def train_paper(plan: Plan, calibration: Cube, rate: float = paper.RATE) -> Outcome:
+def train_paper(plan: Plan, calibration: Cube) -> Outcome:
     """Train the paper's network, which serves this calibration alone."""
     torch.manual_seed(plan.seed)
     network = paper.PaperNetwork().to(plan.device)
@@ -100,7 +102,7 @@ def train_paper(plan: Plan, calibration: Cube, rate: float = paper.RATE) -> Outc
         batch = run.batch(step, *_CROPS[0][1:])
         return paper.paper_loss(network, network(batch.frame), batch.cube, fraction)
 
-    return run.train(network, loss, rate, torch.optim.Adam(network.parameters()), paper.paper_schedule)
+    return run.train(network, loss, paper.RATE, torch.optim.Adam(network.parameters()), paper.paper_schedule)
 
 
 def _loss(network: MaskNetwork, batch: Batch) -> Tensor:
@@ -165,7 +167,7 @@ class _Run:
             minutes=plan.minutes,
             max_steps=plan.steps,
             checkpoint=plan.checkpoint,
-            rate=rate,
+            rate=plan.rate or rate,
             optimiser=optimiser,
             schedule=schedule,
             validate=self._judge,
