@@ -50,7 +50,8 @@ def enhance(minutes: float, as_json: bool, **options: Any) -> None:
 @click.option("--minutes", type=Number(0, 1e5), default=55.0, show_default=True, help="For the first stage.")
 @click.option("--paper-minutes", type=_MINUTES, default=5.0, show_default=True, help="For the adversarial stage.")
 @click.option("--plain", is_flag=True, help="Run the second stage without critic and discriminators, to compare.")
-def separate(minutes: float, paper_minutes: float, plain: bool, as_json: bool, **options: Any) -> None:
+@click.option("--bfloat16", is_flag=True, help="Train faster, on a CPU that has bfloat16 instructions.")
+def separate(minutes: float, paper_minutes: float, plain: bool, bfloat16: bool, as_json: bool, **options: Any) -> None:
     """Train the model that splits two overlapping layers. Run it again to resume.
 
     Example: hsbox train separate --out mine.onnx
@@ -58,7 +59,8 @@ def separate(minutes: float, paper_minutes: float, plain: bool, as_json: bool, *
     from hsbox.train.layers.separator import train_separator
 
     plan = _plan(**options)
-    _show(plan, train_separator(plan, minutes, paper_minutes, adversarial=not plain)[1], " --separate", as_json)
+    _, progress = train_separator(plan, minutes, paper_minutes, adversarial=not plain, bfloat16=bfloat16)
+    _show(plan, progress, " --separate", as_json)
 
 
 def _plan(out: Path, fonts: Path | None, start: Path | None, **rest: Any) -> "Plan":

@@ -73,6 +73,7 @@ def test_crossroad_losses_take_either_order():
     logits = 3 * swapped - 1.5
     entropy = torch.nn.functional.binary_cross_entropy_with_logits(logits, swapped)
     assert losses.crossroad_entropy(logits, truth).item() == pytest.approx(entropy.item(), abs=1e-4)
+    assert losses.crossroad_overlap(20 * logits, truth) < 1e-4 < 0.5 < losses.crossroad_overlap(-logits, truth)
 
 
 def test_batches_depend_only_on_seed_and_step(plan):

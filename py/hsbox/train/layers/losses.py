@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 _LETTER_COLUMNS = 24
+_BLANK_PIXELS = 20.0  # added to both sides of the ratio, so that a blank layer has one
 
 
 def crossroad_l1(layers: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,9 +38,19 @@ def count_entropy(two: Tensor, truth: Tensor) -> Tensor:
 
 def overlap(layers: Tensor, truth: Tensor) -> Tensor:
     """Each sample's intersection over union at 0.5, averaged over its two layers, in the better pairing."""
-    found, true = layers > 0.5, truth > 0.5
-    scores = [((found & t).sum((2, 3)) + 1e-6) / ((found | t).sum((2, 3)) + 1e-6) for t in (true, true.flip(1))]
-    return torch.stack(scores).mean(2).amax(0)
+    return _best_overlap((layers > 0.5).float(), (truth > 0.5).float(), 1e-6)
+
+
+def crossroad_overlap(logits: Tensor, truth: Tensor) -> Tensor:
+    """One less a smooth `overlap`. Unlike cross-entropy, it counts one hidden letter as much as the word over it."""
+    return 1 - _best_overlap(logits.sigmoid(), truth, _BLANK_PIXELS).mean()
+
+
+def _best_overlap(layers: Tensor, truth: Tensor, slack: float) -> Tensor:
+    pairings = torch.stack([truth, truth.flip(1)])
+    shared = (layers * pairings).sum((3, 4))
+    either = layers.square().sum((2, 3)) + pairings.square().sum((3, 4)) - shared
+    return ((shared + slack) / (either + slack)).mean(2).amax(0)
 
 
 def letter_entropy(logits: Tensor, letters: Tensor) -> Tensor:

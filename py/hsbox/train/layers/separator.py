@@ -22,12 +22,13 @@ _FIRST_RATE = 2.5e-3
 _PAPER_RATE = 1e-4
 _COUNT_WEIGHT = 0.04
 _LETTER_WEIGHT = 0.05
+_OVERLAP_WEIGHT = 0.4
 _ADVERSARIAL_WEIGHT = 0.001
 _VALIDATION_BATCHES = 6
 
 
 def train_separator(
-    plan: Plan, minutes: float, paper_minutes: float, adversarial: bool = True
+    plan: Plan, minutes: float, paper_minutes: float, adversarial: bool = True, bfloat16: bool = False
 ) -> tuple[Separator, Progress]:
     """Run both stages and write the model to `plan.out`. The progress returned is the second stage's.
 
@@ -35,6 +36,7 @@ def train_separator(
         minutes: for the first stage, which uses cross-entropy and SOAP to save time. 0 leaves the paper's method alone.
         paper_minutes: for the second, with the paper's losses, optimiser and schedule.
         adversarial: False gives the second stage the crossroad L1 loss only, for comparison.
+        bfloat16: run the first stage's convolutions in 16 bits.
     """
     torch.manual_seed(plan.seed)
     separator = fastest_layout(Separator())
@@ -43,14 +45,14 @@ def train_separator(
     held_back = make_batches(np.random.default_rng([plan.seed, 0, 1]), plan.fonts, _VALIDATION_BATCHES)
     validate = functools.partial(_validate, held_back)
     if minutes:
-        _first_stage(separator, plan, minutes, validate)
+        _first_stage(separator, plan, minutes, bfloat16, validate)
     progress = _paper_stage(separator, plan, paper_minutes, adversarial, validate)
     axes = {"strip": {3: "columns"}, "layers": {3: "columns"}}
     export_onnx(separator, {"strip": torch.zeros(1, 1, STRIP_ROWS, 64)}, ["layers", "two"], plan.out, axes)
     return separator, progress
 
 
-def _first_stage(separator: Separator, plan: Plan, minutes: float, validate: Validator) -> None:
+def _first_stage(separator: Separator, plan: Plan, minutes: float, bfloat16: bool, validate: Validator) -> None:
     """A head that names the letters trains along, because that speeds up learning, and is then dropped."""
     reader = nn.Conv2d(LINE_CHANNELS, len(ALPHABET), 1)
     nn.init.constant_(reader.get_parameter("bias"), -4)
@@ -58,9 +60,11 @@ def _first_stage(separator: Separator, plan: Plan, minutes: float, validate: Val
 
     def loss(step: int, fraction: float) -> Tensor:
         strips, truth, letters = map(torch.from_numpy, batch(step))
-        layers, two, features = separator.with_features(strips)
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            layers, two, features = (output.float() for output in separator.with_features(strips))
         reading = _LETTER_WEIGHT * (1 - fraction) ** 2 * losses.letter_entropy(reader(features), letters)
-        return losses.crossroad_entropy(layers, truth) + _COUNT_WEIGHT * losses.count_entropy(two, truth) + reading
+        error = losses.crossroad_entropy(layers, truth) + _OVERLAP_WEIGHT * losses.crossroad_overlap(layers, truth)
+        return error + _COUNT_WEIGHT * losses.count_entropy(two, truth) + reading
 
     plan.run("first", minutes, nn.ModuleList([separator, reader]), loss, rate=_FIRST_RATE, validate=validate)
 
