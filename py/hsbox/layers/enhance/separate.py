@@ -36,7 +36,9 @@ _VIEWS = (
     *((0, 0, 0, 1), (8, 0, 0, 1), (8, 2, 0.3, 0.98), (0, -2, -0.3, 1.02)),
     *((8, -2, 0.3, 1.01), (0, 2, -0.3, 0.99), (8, 1, -0.5, 1), (0, -1, 0.5, 1)),
 )
-_STRIP_PIXELS_PER_POINT = 28  # what all views together may cost: under 1 GFLOP for 18 x 78 points
+_STRIP_PIXELS_PER_POINT = 14  # what all views together may cost: under 1 GFLOP for the usual scan
+_USUAL_POINTS = 18 * 78  # a smaller picture may cost as much as this one
+_ENHANCER_SAY = 0.25  # its share in judging where there is any ink at all
 
 
 class _Line(NamedTuple):
@@ -66,13 +68,14 @@ def separate(
     picture, ink = checked_picture(image, step_mm), enhance(image, step_mm, has_ink=has_ink)
     layers = np.stack([ink, np.zeros_like(ink)])
     lines = list(_lines(ink > 0.5))
-    affordable = _STRIP_PIXELS_PER_POINT * picture.size // (1 + sum(math.prod(line.shape) for line in lines))
+    budget = _STRIP_PIXELS_PER_POINT * max(picture.size, _USUAL_POINTS)
+    affordable = budget // (1 + sum(math.prod(line.shape) for line in lines))
     for line in lines:
         split = _split_line(network, picture, [line.view(*view) for view in _VIEWS[: max(1, affordable)]])
         if split is not None:
-            # The enhancer is the better judge of where there is any ink at all.
             either = split.max(0)
-            layers[:, line.rows] = split * np.minimum((either + ink[line.rows]) / (2 * either + 1e-3), 2)
+            agreed = either + _ENHANCER_SAY * (ink[line.rows] - either)
+            layers[:, line.rows] = split * np.minimum(agreed / (either + 5e-4), 2)
     return layers.clip(0, 1, out=layers)
 
 

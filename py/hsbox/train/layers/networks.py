@@ -73,17 +73,18 @@ class Separator(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         rows = STRIP_ROWS // 8
-        self.fine = _layer(2, 24, 4, 2)
-        self.middle = nn.Sequential(_layer(24, 48, 3, 2), _layer(48, 48, 3))
+        self.fine = nn.Sequential(_layer(2, 24, 4, 2), Residual(24))
+        self.middle = nn.Sequential(_layer(24, 48, 3, 2), _layer(48, 48, 3), Residual(48))
         self.coarse = nn.Sequential(_layer(48, 80, 3, 2), Residual(80))
         self.line = nn.Sequential(
             _layer(80, LINE_CHANNELS, (rows, 1), padding=0),
             *(Residual(LINE_CHANNELS, (1, 3), dilation) for dilation in (1, 2, 4)),
         )
-        self.to_coarse, self.coarse_out = nn.ConvTranspose2d(LINE_CHANNELS, 80, (rows, 1)), Residual(80)
-        self.to_middle, self.middle_out = _up(80, 48), _layer(48, 48, 3)
+        self.to_coarse = nn.ConvTranspose2d(LINE_CHANNELS, 80, (rows, 1))
+        self.coarse_out = nn.Sequential(Residual(80), Residual(80))
+        self.to_middle, self.middle_out = _up(80, 48), nn.Sequential(_layer(48, 48, 3), Residual(48))
         self.to_fine = _up(48, 24)
-        self.layers = nn.Sequential(nn.ReLU(), nn.Conv2d(24, 8, 3, padding=1), nn.PixelShuffle(2))
+        self.layers = nn.Sequential(Residual(24), nn.Conv2d(24, 8, 3, padding=1), nn.PixelShuffle(2))
         self.two = nn.Conv2d(LINE_CHANNELS, 1, 1)
 
     def forward(self, strip: Tensor) -> tuple[Tensor, Tensor]:
