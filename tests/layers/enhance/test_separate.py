@@ -14,7 +14,7 @@ SANS = "DejaVuSans-Bold.ttf"
 def test_the_papers_recipe_at_any_size_with_no_step():
     rng = np.random.default_rng(1)
     cases = [recipe_case(rng, side) for side in range(32, 129, 4)]
-    assert np.mean([iou(separate(picture), pages) for picture, pages in cases]) > 0.85
+    assert np.mean([iou(separate(picture), pages) for picture, pages in cases]) > 0.88
 
 
 @pytest.mark.parametrize("step_mm", [0.5, 1.0, 2.0])
@@ -48,6 +48,14 @@ def test_one_layer_comes_back_as_one(text, snr):
     first, second = separate(picture, 1.0)
     assert not second.any()
     np.testing.assert_array_equal(first, enhance(picture, 1.0))
+
+
+@pytest.mark.parametrize("half_width", [16, 24, 30])
+def test_a_blot_is_not_read_as_two_letters(half_width):
+    y, x = np.mgrid[-40:40, -120:120]
+    first, second = separate(scan([np.float32(np.hypot(x / half_width, y / 32) < 1)]), 1.0)
+    assert first.any()
+    assert not second.any()
 
 
 def test_blank_and_noise_give_two_blank_layers():

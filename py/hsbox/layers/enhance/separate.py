@@ -30,7 +30,8 @@ _SMALLEST_LINE = 5 * UPSCALE  # five points: lower writing cannot be told apart
 _STROKES_PER_STRIP = 7  # a strip's height in stroke widths, where lines run into each other
 _STRIPS_PER_BLOCK = 2  # a band of ink higher than this is taken for several lines
 _WINDOW_COLUMNS, _WINDOW_OVERLAP = 256, 64
-_SURE_OF_TWO = 5.0  # the logit above which a line holds two layers
+_LIKELY_TWO, _SURE_OF_TWO = 5.0, 10.0  # logits of two layers; between them, the layers must also be crisp
+_CRISP = 0.8  # the mean value of their ink. A drawing forced into letters comes out greyer
 # Slightly different framings err differently, so their mean is better: (columns added, right, down, zoom).
 _VIEWS = (
     *((0, 0, 0, 1), (8, 0, 0, 1), (8, 2, 0.3, 0.98), (0, -2, -0.3, 1.02)),
@@ -80,21 +81,30 @@ def separate(
 
 
 def _lines(inked: NDArray[np.bool_]) -> Iterator[_Line]:
-    """One for each run of rows that holds ink and is high enough to be writing."""
+    """One for each run of rows that holds ink and could be writing."""
     edges = np.flatnonzero(np.diff(inked.any(1), prepend=False, append=False))
     for top, bottom in edges.reshape(-1, 2).tolist():
-        if bottom - top >= _SMALLEST_LINE:
+        if bottom - top >= _SMALLEST_LINE and not _is_blot(inked[top:bottom]):
             area, scale = _frame(inked[top:bottom])
             rows = slice(max(0, top - 1), min(bottom + 1, len(inked)))
             shape = round(area.height * scale), round(area.width * scale)
             yield _Line(rows, area._replace(top=area.top + top, bottom=area.bottom + top), shape)
 
 
+def _is_blot(inked: NDArray[np.bool_]) -> bool:
+    """A shape with no hole or notch has an outline as long as its box's. The network would see an O over an I in it."""
+    box = ink_box(inked)
+    return _outline(inked) < 1.1 * 2 * (box.width + box.height)
+
+
+def _outline(inked: NDArray[np.bool_]) -> int:
+    return sum(int(np.diff(inked, axis=axis, prepend=False, append=False).sum()) for axis in (0, 1))
+
+
 def _frame(inked: NDArray[np.bool_]) -> tuple[Box, float]:
     """The area to show the network for a band of ink, and the factor by which to scale it."""
     ink = ink_box(inked)
-    outline = (inked[1:] != inked[:-1]).sum() + (inked[:, 1:] != inked[:, :-1]).sum() + ink.width
-    strip_height = max(_STROKES_PER_STRIP * 2 * float(inked.sum() / outline), 3 * _SMALLEST_LINE)
+    strip_height = max(_STROKES_PER_STRIP * 2 * int(inked.sum()) / _outline(inked), 3 * _SMALLEST_LINE)
     if ink.height < _STRIPS_PER_BLOCK * strip_height:
         area = strip_around(inked)
         return area, STRIP_ROWS / area.height
@@ -105,13 +115,15 @@ def _split_line(network: Network, picture: Plane, views: list[_Line]) -> Plane |
     """Both layers in the line's rows of the result, averaged over its views. None if there is only one."""
     strips = (resample(picture, view.shape, view.area.scaled(1 / UPSCALE, 1 / UPSCALE)) for view in views)
     splits, votes = zip(*(_split_strip(network, strip) for strip in strips), strict=True)
-    if np.mean(votes) < _SURE_OF_TWO:
+    if (vote := np.mean(votes)) < _LIKELY_TWO:
         return None
     total = np.zeros((2, views[0].rows.stop - views[0].rows.start, picture.shape[1] * UPSCALE), np.float32)
     for view, split in zip(views, splits, strict=True):
         left, right = max(0, math.floor(view.area.left)), min(total.shape[2], math.ceil(view.area.right))
         _add(total[..., left:right], _scaled_back(split, view, left, right))
     total /= len(views)
+    if vote < _SURE_OF_TWO and np.vdot(total, total) < _CRISP * total.sum():
+        return None
     return total if total[0].sum() >= total[1].sum() else total[::-1]
 
 
