@@ -51,9 +51,11 @@ def test_one_layer_comes_back_as_one(text, snr):
 
 
 @pytest.mark.parametrize("half_width", [16, 24, 30])
-def test_a_blot_is_not_read_as_two_letters(half_width):
+@pytest.mark.parametrize("ring", [False, True])
+def test_a_blot_is_not_read_as_two_letters(half_width, ring):
     y, x = np.mgrid[-40:40, -120:120]
-    first, second = separate(scan([np.float32(np.hypot(x / half_width, y / 32) < 1)]), 1.0)
+    ink = (np.hypot(x / half_width, y / 32) < 1) | (ring & (abs(np.hypot(x + 70, y) - 12) < 4))
+    first, second = separate(scan([np.float32(ink)]), 1.0)
     assert first.any()
     assert not second.any()
 

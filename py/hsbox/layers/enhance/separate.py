@@ -82,8 +82,7 @@ def separate(
 
 def _lines(inked: NDArray[np.bool_]) -> Iterator[_Line]:
     """One for each run of rows that holds ink and could be writing."""
-    edges = np.flatnonzero(np.diff(inked.any(1), prepend=False, append=False))
-    for top, bottom in edges.reshape(-1, 2).tolist():
+    for top, bottom in _runs(inked.any(1)):
         if bottom - top >= _SMALLEST_LINE and not _is_blot(inked[top:bottom]):
             area, scale = _frame(inked[top:bottom])
             rows = slice(max(0, top - 1), min(bottom + 1, len(inked)))
@@ -91,10 +90,18 @@ def _lines(inked: NDArray[np.bool_]) -> Iterator[_Line]:
             yield _Line(rows, area._replace(top=area.top + top, bottom=area.bottom + top), shape)
 
 
+def _runs(flags: NDArray[np.bool_]) -> list[list[int]]:
+    """The start and end of each run of true values."""
+    runs: list[list[int]] = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return runs
+
+
 def _is_blot(inked: NDArray[np.bool_]) -> bool:
-    """A shape with no hole or notch has an outline as long as its box's. The network would see an O over an I in it."""
-    box = ink_box(inked)
-    return _outline(inked) < 1.1 * 2 * (box.width + box.height)
+    """Whether most of the ink is one solid shape, in which the network would see an O over an I."""
+    shape = max((inked[:, left:right] for left, right in _runs(inked.any(0))), key=np.count_nonzero)
+    box = ink_box(shape)
+    # With no hole or notch, an outline is as long as its box's.
+    return 2 * int(shape.sum()) > int(inked.sum()) and _outline(shape) < 1.1 * 2 * (box.width + box.height)
 
 
 def _outline(inked: NDArray[np.bool_]) -> int:
