@@ -40,7 +40,7 @@ impl Block {
 }
 
 /// Set the block's percentiles. `scratch` is working space.
-#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2+fma"))]
 pub fn find_percentiles(block: &mut Block, pixels: &Pixels, scratch: &mut Vec<Row>) {
     let [low, high] = &pixels.tails;
     block.low = percentile(&block.values, pixels, low, block.low, scratch, |row| row);
@@ -69,7 +69,7 @@ fn percentile(
 }
 
 /// Set the block's mean differences, visiting only the pixels that are unsettled or have just changed side.
-#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2+fma"))]
 pub fn score(block: &mut Block, pixels: &Pixels) {
     let (low, high) = (block.low, block.high);
     let middle = Row::from_fn(|lane| 0.5 * (low[lane] + high[lane]));

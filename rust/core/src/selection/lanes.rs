@@ -1,4 +1,4 @@
-//! A few numbers side by side. The compiler turns their loops into AVX2 or NEON instructions.
+//! A few numbers side by side. The compiler turns their loops into AVX2, AVX-512 or NEON instructions.
 
 use std::ops::{Add, AddAssign, Index, IndexMut, Neg, Sub};
 

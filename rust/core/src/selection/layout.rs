@@ -75,7 +75,7 @@ struct Part<'a> {
     most: &'a mut [f64],
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2+fma"))]
 fn fill<T: Sample>(mut part: Part<'_>, mut reader: Reader<'_, T>, centre: &[f64]) {
     for pixel in 0..part.least.len() {
         let (mut least, mut most) = (Row::splat(f64::INFINITY), Row::splat(f64::NEG_INFINITY));

@@ -108,7 +108,7 @@ impl Pixels {
 }
 
 /// Find the pixels that can be a percentile of some candidate.
-#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2+fma"))]
 pub fn find_tails(pixels: &mut Pixels) {
     let mut extremes = Lanes::splat(f64::INFINITY);
     for (((span, sum), least), most) in pixels.spans.iter_mut().zip(&pixels.sums).zip(&pixels.least).zip(&pixels.most) {
@@ -130,7 +130,7 @@ pub fn find_tails(pixels: &mut Pixels) {
 }
 
 /// Settle every pixel whose span avoids the ranges of the candidates' low, middle and high levels.
-#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2+fma"))]
 pub fn settle(pixels: &mut Pixels, levels: [(f64, f64); 3]) {
     let [low, middle, high] = levels;
     std::mem::swap(&mut pixels.states, &mut pixels.earlier_states);
