@@ -17,7 +17,7 @@ from tests.tui.terminal import CONSOLE, TRUE_COLOUR, Terminal
 _KINDS = {"console": CONSOLE, "true colour": TRUE_COLOUR}
 _IDLE_S = 10
 _LARGE = Scan(size_mm=(200.0, 100.0), step_mm=0.5, profile="fast")  # 80,000 points
-_POINTS_BEFORE_TIMING = 40_000
+_POINTS_BEFORE_TIMING = 15_000  # early enough for a fast machine to be still scanning when the keys are done
 # Each key changes the screen to one with the words beside it.
 _ROUND = [
     ("?", "Help: Scan"),
@@ -74,7 +74,7 @@ def _keys(client, number, pace):
             with Terminal(kind=kind) as terminal:
                 terminal.wait_for("Run 0501")
                 times = []
-                for _ in range(6):
+                for _ in range(4):
                     for keys, words in [*_ROUND, ("2", "Latest spectrum")]:
                         _drain(terminal, 0.15)
                         times.append(_answer(terminal, keys, words))
