@@ -82,7 +82,7 @@ def separate(
 
 def _lines(inked: NDArray[np.bool_]) -> Iterator[_Line]:
     """One for each run of rows that holds ink and could be writing."""
-    for top, bottom in _runs(inked.any(1)):
+    for top, bottom in _row_runs(inked):
         if bottom - top >= _SMALLEST_LINE and not _is_blot(inked[top:bottom]):
             area, scale = _frame(inked[top:bottom])
             rows = slice(max(0, top - 1), min(bottom + 1, len(inked)))
@@ -90,15 +90,15 @@ def _lines(inked: NDArray[np.bool_]) -> Iterator[_Line]:
             yield _Line(rows, area._replace(top=area.top + top, bottom=area.bottom + top), shape)
 
 
-def _runs(flags: NDArray[np.bool_]) -> list[list[int]]:
-    """The start and end of each run of true values."""
-    runs: list[list[int]] = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return runs
+def _row_runs(inked: NDArray[np.bool_]) -> list[list[int]]:
+    """The start and end of each run of rows that holds ink."""
+    edges = np.flatnonzero(np.diff(inked.any(1), prepend=False, append=False))
+    return [[int(start), int(end)] for start, end in edges.reshape(-1, 2)]
 
 
 def _is_blot(inked: NDArray[np.bool_]) -> bool:
     """Whether most of the ink is one solid shape, in which the network would see an O over an I."""
-    shape = max((inked[:, left:right] for left, right in _runs(inked.any(0))), key=np.count_nonzero)
+    shape = max((inked[:, left:right] for left, right in _row_runs(inked.T)), key=np.count_nonzero)
     box = ink_box(shape)
     # With no hole or notch, an outline is as long as its box's.
     return 2 * int(shape.sum()) > int(inked.sum()) and _outline(shape) < 1.1 * 2 * (box.width + box.height)
