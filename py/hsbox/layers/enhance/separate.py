@@ -29,7 +29,7 @@ from hsbox.layers.enhance.sharpen import checked_picture, enhance
 _SMALLEST_LINE = 5 * UPSCALE  # five points: lower writing cannot be told apart
 _STROKES_PER_STRIP = 7  # a strip's height in stroke widths, where lines run into each other
 _STRIPS_PER_BLOCK = 2  # a band of ink higher than this is taken for several lines
-_WINDOW_COLUMNS, _WINDOW_OVERLAP = 256, 64
+_WINDOW_COLUMNS, _WINDOW_OVERLAP = 384, 64  # one window holds a line of the usual scan, so none of it is paid twice
 _LIKELY_TWO, _SURE_OF_TWO = 5.0, 10.0  # logits of two layers; between them, the layers must also be crisp
 _CRISP = 0.8  # the mean value of their ink. A drawing forced into letters comes out greyer
 # Slightly different framings err differently, so their mean is better: (columns added, right, down, zoom).
