@@ -74,18 +74,19 @@ pub fn score(block: &mut Block, pixels: &Pixels) {
     let (low, high) = (block.low, block.high);
     let middle = Row::from_fn(|lane| 0.5 * (low[lane] + high[lane]));
     let (mut sums, mut counts) = ([Row::ZERO; 2], [Row::ZERO; 2]);
-    // Four lanes at a time fit in the registers, and a short run of rows stays in the cache for the other four.
+    // Only AVX-512 has registers for all lanes at once. A short run of rows stays in the cache for the other four.
+    const PART: usize = if multiversion::target::target_cfg_f!(target_feature = "avx512f") { WIDTH } else { 4 };
     let unsettled = pixels.unsettled.as_slice();
     for (start, run) in (0..).step_by(RUN).zip(unsettled.chunks(RUN)) {
-        for first in [0, 4] {
-            let quad = |row: &Row| Lanes::<4>::from_fn(|lane| row[first + lane]);
+        for first in (0..WIDTH).step_by(PART) {
+            let part = |row: &Row| Lanes::<PART>::from_fn(|lane| row[first + lane]);
             let values = run.iter().enumerate().map(|(index, &pixel)| {
-                prefetch(&block.values, unsettled, start + RUN + index / 2 + first * RUN / 8);
-                quad(&block.values[pixel as usize].0) + Lanes::splat(pixels.sums[pixel as usize])
+                prefetch(&block.values, unsettled, start + RUN + (index * PART + first * RUN) / WIDTH);
+                part(&block.values[pixel as usize].0) + Lanes::splat(pixels.sums[pixel as usize])
             });
-            let found = tally(values, [quad(&low), quad(&middle), quad(&high)]);
-            for (total, part) in sums.iter_mut().chain(&mut counts).zip(found) {
-                (0..4).for_each(|lane| total[first + lane] += part[lane]);
+            let found = tally(values, [part(&low), part(&middle), part(&high)]);
+            for (total, found) in sums.iter_mut().chain(&mut counts).zip(found) {
+                (0..PART).for_each(|lane| total[first + lane] += found[lane]);
             }
         }
     }
@@ -105,7 +106,7 @@ pub fn score(block: &mut Block, pixels: &Pixels) {
 
 /// The sums of the clipped values below and above the middle, then their counts.
 #[inline(always)]
-fn tally(values: impl Iterator<Item = Lanes<4>>, [low, middle, high]: [Lanes<4>; 3]) -> [Lanes<4>; 4] {
+fn tally<const N: usize>(values: impl Iterator<Item = Lanes<N>>, [low, middle, high]: [Lanes<N>; 3]) -> [Lanes<N>; 4] {
     let mut totals = [Lanes::ZERO; 4];
     for value in values {
         totals[0] += value.where_below(middle, value.max(low));
